@@ -1,0 +1,10 @@
+from .console import CommandGroup as CommandGroup
+from .console import progress as progress
+from .errors import EngineError as EngineError
+from .errors import InputError as InputError
+from .errors import UwsimError as UwsimError
+from .files import written_whole as written_whole
+from .jit import inlined as inlined
+from .jit import kernel as kernel
+
+__version__: str

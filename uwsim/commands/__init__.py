@@ -1,0 +1,12 @@
+"""The `uwsim` command. Each command imports its work when it runs, so that `--help` is instant."""
+
+import click
+
+from ..console import CommandGroup
+from ..version import VERSION
+
+
+@click.group(cls=CommandGroup)
+@click.version_option(VERSION)
+def main() -> None:
+    """Simulate what a hydrophone array hears, and read real recordings into the same layout."""

@@ -1,0 +1,105 @@
+"""Compiling kernels with numba, and keeping them on disk safely.
+
+numba's own cache misses edits to a callee in another file, and can be corrupted by processes that compile
+different signatures at once. So a kernel has one signature, and its cache folder is named by the CPU and by
+the sources it may call: those of its own folder and of this one.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import platform
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import llvmlite.binding
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NaN and infinity keep their meaning, so that a search that diverges is noticed.
+FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {"fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiling = threading.Lock()
+
+
+def inlined(function: Function) -> Function:
+    """A function that only kernels call. It cannot allocate, so it costs no reference counting."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[no-any-return]
+
+
+def subroutine(function: Function) -> Function:
+    """As `inlined`, for a function too long to copy into each of its callers."""
+    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[no-any-return]
+
+
+def kernel(signature: Any) -> Callable[[Function], Function]:
+    """A serial function that Python calls. It releases the GIL, and is compiled or loaded on first use."""
+
+    def decorate(function: Function) -> Function:
+        compiled = None
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            nonlocal compiled
+            if compiled is None:
+                with _compiling:
+                    compiled = compiled or _compile(function, signature)
+            return compiled(*arguments)
+
+        return call  # type: ignore[return-value]
+
+    return decorate
+
+
+def _compile(function: Callable[..., Any], signature: Any) -> Any:
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
+        _announce()
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+    finally:
+        config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger(__name__).warning(
+        "Compiling kernels for this machine, once. This can take half a minute."
+    )
+
+
+@functools.cache
+def _cache_folder(sources: Path) -> Path:
+    machine = (platform.machine(), llvmlite.binding.get_host_cpu_features().flatten(), numba.__version__)
+    digest = hashlib.sha256(repr(machine).encode())
+    for path in sorted({*sources.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(path.read_bytes())
+    return _cache_root() / f"{llvmlite.binding.get_host_cpu_name()}-{digest.hexdigest()[:16]}"
+
+
+@functools.cache
+def _cache_root() -> Path:
+    """The user's cache folder, or a private temporary one where that cannot be written."""
+    root = Path(os.environ.get("UWSIM_CACHE") or platformdirs.user_cache_dir("uwsim")) / "kernels"
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        logging.getLogger(__name__).warning(
+            "Cannot write %s. Set UWSIM_CACHE to keep compiled kernels.", root
+        )
+        return Path(_scratch().name)
+    return root
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="uwsim-")

@@ -1,0 +1,19 @@
+"""The largest problems accepted. Anything larger is refused before memory is allocated for it."""
+
+from .errors import InputError
+
+LIMITS = {
+    "phones": 2_048,
+    "modes": 50_000,
+    "layers": 500,
+    "frequencies": 4_096,
+    "snapshots": 1_000_000,
+    "profile points": 20_000,
+    "samples": 10**11,
+}
+
+
+def check_limit(what: str, count: float, where: str) -> None:
+    """Refuse `count` of `what`, a key of LIMITS, when it is too many. `where` names the key or file."""
+    if count > LIMITS[what]:
+        raise InputError(f"{where}: {count:,.0f} {what} is more than the limit of {LIMITS[what]:,}")
