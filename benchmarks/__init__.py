@@ -1,0 +1,1 @@
+"""Speed, as ratios beside the fastest honest peer. Run them all with `python -m benchmarks`."""
