@@ -1,3 +1,5 @@
+from .commands.options import engine_option as engine_option
+from .commands.options import overrides_option as overrides_option
 from .console import CommandGroup as CommandGroup
 from .console import progress as progress
 from .errors import EngineError as EngineError

@@ -1,0 +1,11 @@
+"""Train, score and run source classifiers and localizers on uwsim's data sets.
+
+The public names are listed in `__init__.pyi` and imported on first use, which keeps start-up short.
+"""
+
+import lazy_loader
+
+from .registry import needing_extra
+
+_import_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = needing_extra()(_import_name)

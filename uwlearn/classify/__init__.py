@@ -1,0 +1,1 @@
+"""Telling submerged sources from those at the surface."""

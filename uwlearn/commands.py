@@ -1,0 +1,98 @@
+"""The `uwlearn` command. Each command imports its work when it runs, so that `--help` is instant."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import uwlearn
+import uwsim
+
+from .registry import FEATURES, MODELS, REPRODUCTIONS, SPLITS, TASKS, resolve
+
+phone_option = click.option("--phone", type=int, help="For the task range: which phone, counted from 1.")
+MODEL_NAMES = "; ".join(
+    f"{task}: {', '.join(name for its_task, name in MODELS if its_task == task)}" for task in TASKS
+)
+
+
+def refuse_to_overwrite(out: Path | None, *inputs: str | None) -> None:
+    if out and out.exists() and any(name and Path(name).exists() and out.samefile(name) for name in inputs):
+        raise uwsim.InputError(f"{out} is an input, and would be overwritten. Choose another name.")
+
+
+@click.group(cls=uwsim.CommandGroup)
+@click.version_option(uwsim.__version__)
+def main() -> None:
+    """Train, score and run underwater source classifiers and localizers."""
+
+
+@main.command()
+@click.argument("data", nargs=-1)
+@click.option("--env", help="A scenario to simulate from. Beside DATA, the ocean that the data comes from.")
+@click.option("--task", type=click.Choice(list(TASKS)), required=True)
+@click.option("--model", help=f"By default the best for the task. {MODEL_NAMES}.")
+@click.option("--features", type=click.Choice(FEATURES), help="For rf, svm, fnn and vgg16. [default: pcsdm]")
+@phone_option
+@click.option("--epochs", type=click.IntRange(1), help="For networks: passes over the data.")
+@click.option("--n", type=click.IntRange(8), help="With --env: samples to simulate for each epoch.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@uwsim.overrides_option
+@uwsim.engine_option
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The model's file."
+)
+def train(data: tuple[str, ...], out: Path, **options: Any) -> None:
+    """Train a model on DATA, or on samples simulated from --env."""
+    refuse_to_overwrite(out, *data, options["env"])
+    # Claimed first, so that a place that cannot be written is found before the training and not after.
+    with uwsim.written_whole(out) as path:
+        uwlearn.train(data or None, out=path, **options)
+    click.echo(out)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("data", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
+@click.option("--split", type=click.Choice([*SPLITS, "all"]), help="Score this split only.")
+@phone_option
+@click.option(
+    "--figure", type=click.Path(dir_okay=False), help="Draw the scores in a .png, .pdf or .svg file."
+)
+def evaluate(model: str, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Score MODEL on the labelled samples of DATA that it did not learn from."""
+    scores = uwlearn.evaluate(model, data, **options)
+    from .evaluation import describe
+
+    click.echo(json.dumps(scores, indent=2) if as_json else describe(scores))
+
+
+@main.command()
+@click.argument("model")
+@click.argument("data")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="A .csv or .nc file."
+)
+@phone_option
+def predict(model: str, data: str, out: Path, phone: int | None) -> None:
+    """Write MODEL's answer for every sample of DATA."""
+    refuse_to_overwrite(out, model, data, f"{data}.nc")
+    uwlearn.predict(model, data, phone=phone, out=out)
+    click.echo(out)
+
+
+@main.command()
+@click.argument("paper", type=click.Choice(list(REPRODUCTIONS)))
+@click.argument("data", required=False)
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The report's folder."
+)
+@click.option("--quick", is_flag=True, help="A small run, of a few minutes.")
+def reproduce(paper: str, data: str | None, out: Path, quick: bool) -> None:
+    """Repeat a paper's experiment, and write a report. Run it again to resume.
+
+    DATA is the real recording, for zhu2021.
+    """
+    click.echo(resolve(REPRODUCTIONS[paper])(out, quick=quick, data=data))

@@ -1,0 +1,269 @@
+"""Reading rows of one data set as a model wants them: checked, scaled, and in its order of phones."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+import uwsim
+
+from .history import sample_keys
+from .sensors import Sensors, listed, match_frequencies, match_phones
+
+if TYPE_CHECKING:
+    from ..model import Model
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+Data = PathLike | xr.Dataset | Sequence[PathLike | xr.Dataset]
+Batch = dict[str, np.ndarray]
+
+BLOCK_BYTES = 8 << 20
+LABELS = ("submerged", "source_range", "source_depth")
+DIMENSIONS = {
+    "pcsdm": ("sample", "frequency", "phone", "phone2"),
+    "snapshots": ("sample", "frequency", "snapshot", "phone"),
+    "pressure": ("sample", "frequency", "phone"),
+    "spectrum": ("sample", "phone", "bin"),
+}
+
+
+class Reader:
+    """One data set. With no `sensors`, its own phones and frequencies are taken, in ascending order."""
+
+    def __init__(
+        self,
+        data: PathLike | xr.Dataset,
+        input: str = "pcsdm",
+        sensors: Sensors | None = None,
+        phone: int | None = None,
+        gaps: bool = False,
+    ) -> None:
+        self.name = "the data" if isinstance(data, xr.Dataset) else os.fspath(data)
+        self.dataset = data if isinstance(data, xr.Dataset) else uwsim.open_dataset(data)
+        self.input, self.gaps = input, gaps
+        self.stored = self._stored_variable()
+        self.size = self.dataset.sizes["sample"]
+        if not self.size:
+            raise uwsim.InputError(f"{self.name} holds no samples")
+        self._reported_dead = False
+        if input == "spectrum":
+            frequency = self._coordinate("bin")
+            self.phone = self._chosen_phone(phone, sensors)
+            self.sensors = sensors or Sensors.of(frequency, phone=self.phone)
+        else:
+            if phone is not None:
+                raise uwsim.InputError("--phone is for the task range. This model uses the whole array.")
+            frequency, depth = self._coordinate("frequency"), self._coordinate("phone_depth")
+            self.sensors = sensors or Sensors.of(frequency, depth)
+            self.phones = match_phones(self.sensors.phone_depth, depth, self.name, gaps)
+        self.frequencies = match_frequencies(self.sensors.frequency, frequency, self.name, gaps)
+
+    @cached_property
+    def columns(self) -> Batch:
+        """The small variables, whole. `submerged` is -1 where unknown, and the other labels NaN."""
+        names = [name for name in (*LABELS, "snr", "split", "time", "environment") if name in self.dataset]
+        columns = {name: self._column(name) for name in names}
+        if "submerged" in columns:
+            classes = np.nan_to_num(columns["submerged"].astype(float), nan=-1)
+            if (other := np.setdiff1d(classes, (-1, 0, 1))).size:
+                raise uwsim.InputError(f"{self.name}: submerged must be 0, 1 or -1, not {listed(other)}")
+            columns["submerged"] = classes.astype(np.int64)
+        return columns | {"sample": self.dataset["sample"].values}
+
+    @cached_property
+    def scenario(self) -> "uwsim.Scenario | None":
+        text = self.dataset.attrs.get("scenario")
+        return uwsim.load_scenario(json.loads(text)) if text else None
+
+    @property
+    def identity(self) -> str | None:
+        return self.dataset.attrs.get("fingerprint")
+
+    @property
+    def block_size(self) -> int:
+        """How many rows to read at once."""
+        values = len(self.sensors.frequency) * max(len(self.sensors.phone_depth), 1) ** 2
+        stored = self.dataset[self.stored].size // self.size if self.input == "pcsdm" else 0
+        return int(np.clip(BLOCK_BYTES // (8 * max(values, stored)), 1, 4096))
+
+    def labelled(self, labels: Sequence[str]) -> np.ndarray:
+        """Which rows have all of `labels`."""
+        known = np.ones(self.size, bool)
+        for label in labels:
+            if label not in self.columns:
+                cure = " Set source.reference_depth in the scenario." if label == "submerged" else ""
+                raise uwsim.InputError(f"{self.name} has no labels: it lacks the variable {label}.{cure}")
+            values = self.columns[label]
+            known &= values >= 0 if label == "submerged" else np.isfinite(values)
+        return known
+
+    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Ascending `rows`, in groups that lie close together in the file."""
+        if len(rows):
+            yield from np.split(rows, np.flatnonzero(np.diff(rows // self.block_size)) + 1)
+
+    def read(self, rows: np.ndarray, noise_seed: int = 0) -> Batch:
+        """One of `blocks`: the model's input, the small variables, and each sample's `key`."""
+        batch = {name: values[rows] for name, values in self.columns.items()}
+        values = self._values(rows)
+        if self.input == "spectrum":
+            values = values[:, self.frequencies].astype(np.float32)
+            self._refuse(~np.isfinite(values).all(axis=1), batch, "has NaN or infinite values")
+            return batch | {"spectrum": values, "key": sample_keys(values)}
+        if self.stored == "pressure":
+            batch["key"] = sample_keys(values.real)
+            values = self._with_noise(values, batch, noise_seed)
+        if self.stored != "pcsdm":
+            values = uwsim.csdm(values)
+        batch.setdefault("key", sample_keys(np.einsum("sfii->sfi", values).real))
+        return batch | self._checked(self._ordered(values), batch)
+
+    def mode_filter(self) -> np.ndarray | None:
+        """The set's own H[frequency, mode, phone], if it has one, in the order of `sensors`."""
+        if "mode_filter" not in self.dataset.variables:
+            return None
+        values = _complex(self.dataset["mode_filter"].variable, ("frequency", "mode", "phone"))
+        return values[self.frequencies][..., self.phones].astype(np.complex64)
+
+    def _stored_variable(self) -> str:
+        choices = ("spectrum",) if self.input == "spectrum" else ("pcsdm", "snapshots", "pressure")
+        stored = next((name for name in choices if name in self.dataset), None)
+        if stored is None:
+            raise uwsim.InputError(
+                f"{self.name} has no {self.input}. Make it again with --store {self.input}."
+            )
+        variable, sizes = self.dataset[stored], self.dataset.sizes
+        if set(variable.dims) - {"ri"} != set(DIMENSIONS[stored]) or variable.sizes.get("ri", 2) != 2:
+            parts = "" if stored == "spectrum" else " and ri (real, imaginary)"
+            raise uwsim.InputError(
+                f"{self.name}: {stored} has the dimensions {dict(variable.sizes)}, and needs "
+                f"{', '.join(DIMENSIONS[stored])}{parts}. "
+                "To keep a dimension of length one, select with a list, as in isel(sample=[0])."
+            )
+        if stored == "pcsdm" and sizes["phone"] != sizes["phone2"]:
+            raise uwsim.InputError(
+                f"{self.name}: pcsdm has {sizes['phone']} rows and {sizes['phone2']} columns. "
+                "Choose phones with uwsim.select_phones."
+            )
+        return stored
+
+    def _coordinate(self, name: str) -> np.ndarray:
+        if name not in self.dataset.variables:
+            raise uwsim.InputError(f"{self.name} has no {name}. Add it as a coordinate.")
+        variable = self.dataset[name]
+        dimension = name.removesuffix("_depth")
+        if variable.dims != (dimension,) or variable.dtype.kind not in "fiu" or not variable.size:
+            raise uwsim.InputError(f"{self.name}: {name} must be one number for each {dimension}")
+        if not np.isfinite(variable.values).all():
+            raise uwsim.InputError(f"{self.name}: {name} has NaN or infinite values")
+        return variable.values.astype(float)
+
+    def _column(self, name: str) -> np.ndarray:
+        variable = self.dataset[name].variable
+        if variable.dims not in ((), ("sample",)) or (name != "time" and variable.dtype.kind not in "fiub"):
+            raise uwsim.InputError(f"{self.name}: {name} must be one number for each sample")
+        return np.broadcast_to(variable.values, self.size)
+
+    def _chosen_phone(self, phone: int | None, sensors: Sensors | None) -> int:
+        count = self.dataset.sizes["phone"]
+        if phone is None:
+            phone = sensors.phone if sensors and sensors.phone and count > 1 else 1
+        if not 1 <= phone <= count:
+            raise uwsim.InputError(f"{self.name} has no phone {phone}. Give --phone from 1 to {count}.")
+        return phone
+
+    def _values(self, rows: np.ndarray) -> np.ndarray:
+        span = self.dataset[self.stored].variable.isel(sample=slice(rows[0], rows[-1] + 1))
+        if self.input == "spectrum":
+            values = span.isel(phone=self.phone - 1).load().transpose("sample", "bin").values
+        else:
+            values = _complex(span, DIMENSIONS[self.stored])
+        return values if len(values) == len(rows) else values[rows - rows[0]]
+
+    def _with_noise(self, pressure: np.ndarray, batch: Batch, seed: int) -> np.ndarray:
+        if self.scenario is None or "snr" not in batch:
+            raise uwsim.InputError(
+                f"{self.name} has only pressure, without the snr and the scenario that adding noise needs. "
+                "Make it again with --store pcsdm."
+            )
+        block_seed = np.random.SeedSequence([seed, int(batch["key"][0]) % 2**63]).generate_state(1)[0]
+        return uwsim.noisy_snapshots(pressure, batch["snr"], self.scenario.signal.snapshots, int(block_seed))
+
+    def _ordered(self, pcsdm: np.ndarray) -> np.ndarray:
+        """The matrices in the model's order, with zeros for what the data lacks."""
+        for axis, index in ((1, self.frequencies), (2, self.phones), (3, self.phones)):
+            if not np.array_equal(index, np.arange(pcsdm.shape[axis])):
+                pcsdm = pcsdm.take(index, axis)
+                np.moveaxis(pcsdm, axis, 0)[index < 0] = 0
+        return pcsdm
+
+    def _checked(self, pcsdm: np.ndarray, batch: Batch) -> Batch:
+        power = np.einsum("sfii->sfi", pcsdm).real.astype(float)
+        live = np.isfinite(power) & (power > 0)
+        dead = ~live & (self.frequencies >= 0)[:, None] & (self.phones >= 0)
+        if dead.any():
+            self._report_dead(dead, np.isfinite(power).all(axis=(1, 2)), batch)
+            pcsdm = np.where(live[..., None] & live[..., None, :], pcsdm, 0)
+        mean = np.where(live, power, 0).sum(axis=(1, 2)) / np.maximum(live.sum(axis=(1, 2)), 1)
+        parts = np.ascontiguousarray(pcsdm).view(pcsdm.real.dtype)
+        scale = np.where(mean > 0, mean, 1).astype(parts.dtype)[:, None, None, None]
+        pcsdm = (parts / scale).astype(np.float32, copy=False).view(np.complex64)
+
+        # Two rows against their columns catch a reordering of one axis, far faster than a full test.
+        rows = [0, pcsdm.shape[2] // 2]
+        skew = np.abs(pcsdm[:, :, rows] - pcsdm[..., rows].swapaxes(2, 3).conj()).max(axis=(1, 2, 3))
+        total = pcsdm.view(np.float32).reshape(len(pcsdm), -1).sum(axis=1)
+        self._refuse(~np.isfinite(total), batch, "has NaN or infinite values")
+        self._refuse(skew > 0.02, batch, "is not Hermitian", _REORDER)
+        return {"pcsdm": pcsdm, "live": live}
+
+    def _report_dead(self, dead: np.ndarray, finite: np.ndarray, batch: Batch) -> None:
+        depths = listed(np.array(self.sensors.phone_depth)[dead.any(axis=(0, 1))])
+        if not self.gaps:
+            self._refuse(~finite, batch, f"has NaN or infinite values (phones at {depths} m)")
+            self._refuse(
+                dead.any(axis=(1, 2)),
+                batch,
+                f"has no power on its phones at {depths} m",
+                f"Drop those samples, or train a model without those phones. {_REORDER}",
+            )
+        if not self._reported_dead:
+            log.warning("%s: the phones at %s m are left out where they are dead.", self.name, depths)
+            self._reported_dead = True
+
+    def _refuse(self, bad: Any, batch: Batch, fault: str, cure: str = "Drop such samples.") -> None:
+        if bad.any():
+            raise uwsim.InputError(
+                f"{self.name}: {self.stored} of sample {batch['sample'][bad][0]} {fault}. {cure}"
+            )
+
+
+_REORDER = "To reorder or drop phones, use uwsim.select_phones, which treats rows and columns alike."
+
+
+def _complex(variable: xr.Variable, dimensions: tuple[str, ...]) -> np.ndarray:
+    values: Any = variable.load().transpose(*dimensions, ...).values
+    return (
+        values[..., 0] + 1j * values[..., 1]
+        if "ri" in variable.dims
+        else values.astype(np.result_type(values, 1j), copy=False)
+    )
+
+
+def as_list(data: Data) -> list[PathLike | xr.Dataset]:
+    items = [data] if isinstance(data, str | os.PathLike | xr.Dataset) else list(data)
+    if not items:
+        raise uwsim.InputError("no data was given")
+    return items
+
+
+def open_sets(data: Data, model: "Model", phone: int | None) -> list[Reader]:
+    """Readers that serve a trained model."""
+    return [Reader(item, model.input, model.sensors, phone, model.accepts_gaps) for item in as_list(data)]

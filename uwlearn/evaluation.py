@@ -1,0 +1,91 @@
+"""Scoring a model on labelled samples that it has not learned from."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+import uwsim
+
+from .data.reader import LABELS, Data, PathLike, Reader, open_sets
+from .model import Model
+from .prediction import predict_rows
+from .registry import SPLITS, TASKS, resolve
+from .storage import as_model
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    model: Model | PathLike,
+    data: Data,
+    *,
+    split: str | None = None,
+    phone: int | None = None,
+    figure: PathLike | None = None,
+) -> dict[str, Any]:
+    """The task's scores, as plain values, and their picture in the file `figure` if that is given.
+
+    By default this scores the test split of a set that the model was trained on, and all of any other;
+    `split` is train, validation, test or all. Several sets are scored together, and each under "sets".
+    """
+    model = as_model(model)
+    scorer = resolve(TASKS[model.task].scorer)
+    picture = None if figure is None else Path(figure).suffix.lower().lstrip(".")
+    if picture not in (None, "png", "pdf", "svg"):
+        raise uwsim.InputError(f"cannot write {figure}: its name must end in .png, .pdf or .svg")
+    readers = open_sets(data, model, phone)
+    parts = [unseen_results(model, reader, split) for reader in readers]
+    shared = [name for name in parts[0].data_vars if all(name in part for part in parts)]
+    results = xr.concat([part[shared] for part in parts], "sample")
+    scores = {"task": model.task, "model": model.name, **scorer.score(results)}
+    if len(parts) > 1:
+        scores["sets"] = [
+            {"data": reader.name, **scorer.score(part)} for reader, part in zip(readers, parts, strict=True)
+        ]
+    if figure is not None:
+        from matplotlib.figure import Figure
+
+        canvas = Figure(figsize=(11, 8), layout="constrained")
+        scorer.draw(results, canvas)
+        with uwsim.written_whole(figure) as path:
+            canvas.savefig(path, format=picture, dpi=120)
+    return scores
+
+
+def describe(scores: dict[str, Any]) -> str:
+    """What `evaluate` returned, as tables."""
+    scorer = resolve(TASKS[scores["task"]].scorer)
+    sections = [f"{part['data']}\n{scorer.describe(part)}" for part in scores.get("sets", ())]
+    return "\n\n".join([*sections, ("All together\n" if sections else "") + scorer.describe(scores)])
+
+
+def unseen_results(model: Model, reader: Reader, split: str | None = None) -> xr.Dataset:
+    """Predictions beside labels, for the labelled samples of `split` that the model did not learn from."""
+    chosen = reader.labelled(TASKS[model.task].labels)
+    if not chosen.any():
+        raise uwsim.InputError(f"{reader.name} has no labelled samples. Use uwlearn predict on it.")
+    splits = reader.columns.get("split")
+    if split not in (None, "all"):
+        if split not in SPLITS:
+            raise uwsim.InputError(f"there is no split {split!r}. Choose from: {', '.join(SPLITS)}, all")
+        if splits is None or not (chosen := chosen & (splits == SPLITS[split])).any():
+            raise uwsim.InputError(
+                f"{reader.name} has no labelled samples in a {split} split. Leave --split out."
+            )
+    if splits is not None and reader.identity in model.history.sets:
+        chosen &= splits == SPLITS["test"]
+    if chosen.any():
+        results = predict_rows(model, reader, np.flatnonzero(chosen), (*LABELS, "snr", "environment", "key"))
+        unseen = ~np.isin(results["key"].values, model.history.keys)
+        if unseen.any():
+            if not unseen.all():
+                log.info("%s: left out %d samples that the model learned from.", reader.name, (~unseen).sum())
+            return results.drop_vars("key").isel(sample=unseen)
+    where = f"in the {split} split of" if split in SPLITS else "of"
+    raise uwsim.InputError(
+        f"the model learned from every labelled sample {where} "
+        f"{reader.name}, so a score would flatter it. Evaluate on a test split or on other data."
+    )
