@@ -9,6 +9,10 @@ LIMITS = {
     "frequencies": 4_096,
     "snapshots": 1_000_000,
     "profile points": 20_000,
+    "profiles": 10_000,
+    "depths": 100_000,
+    "ranges": 1_000_000,
+    "grid values": 500_000_000,
     "samples": 10**11,
 }
 
