@@ -1,5 +1,7 @@
 from .commands.options import engine_option as engine_option
 from .commands.options import overrides_option as overrides_option
+from .casts import Cast as Cast
+from .casts import read_casts as read_casts
 from .console import CommandGroup as CommandGroup
 from .console import progress as progress
 from .errors import EngineError as EngineError

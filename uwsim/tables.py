@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 import numpy as np
 
@@ -27,7 +27,7 @@ METRES = {
     "cm": 0.01,
 }
 
-_COMMENT = ("#", "%", "*", "!", "//")
+_COMMENT = re.compile(r"(?!#[A-Z/0]+[!?])[#%*!]|//")  # but #DIV/0! is a spreadsheet's cell
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 _UNITS = "|".join(
     [
@@ -56,23 +56,31 @@ class Column:
 
     def numbers(self, units: Mapping[str, float] | None = None) -> np.ndarray:
         """The cells as floats, NaN where empty. `units` gives a factor for each unit the label may name."""
-        if units and self.unit and self.unit not in units:
+        factor = self.factor(units) if units else 1.0
+        try:
+            values = np.array(self.text, float) if "," not in self.table.decimal_marks else None
+        except ValueError:
+            values = None
+        if values is None:
+            values = np.array([self._number(row, cell) for row, cell in enumerate(self.text)])
+        if np.isinf(values).any():
+            raise self.table.error(int(np.isinf(values).argmax()), f"{self.label!r} is infinite")
+        return values * factor
+
+    def factor(self, units: Mapping[str, float]) -> float:
+        """What `units` gives for the label's unit, or 1 if it names none."""
+        if self.unit and self.unit not in units:
             raise InputError(
                 f"{self.table.path}: the unit of column {self.label!r} is unknown. "
                 f"Use one of {', '.join(units)}."
             )
-        values = np.array([self._number(row, cell) for row, cell in enumerate(self.text)])
-        if np.isinf(values).any():
-            raise self.table.error(int(np.isinf(values).argmax()), f"{self.label!r} is infinite")
-        return values * units[self.unit] if units and self.unit else values
+        return units.get(self.unit, 1.0)
 
     def _number(self, row: int, cell: str) -> float:
+        if _GROUPED.fullmatch(cell):
+            return self._grouped(row, cell)
         try:
-            if _GROUPED.fullmatch(cell):
-                return self._grouped(row, cell)
             return float(cell)
-        except InputError:
-            raise
         except ValueError:
             if cell.lower() in _MISSING:
                 return np.nan
@@ -112,14 +120,14 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The marks that some cell can only be using for decimals."""
-        cells = {cell for row in self.rows[:2000] for cell in row}
+        cells = {cell for row in self.rows[:: len(self.rows) // 200 + 1] for cell in row}
         plain = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell))
         return {mark for cell in plain for mark in re.findall("[.,]", cell)[-1:]}
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of `names` that the header has, whatever its case, spacing or unit."""
-        for name in names:
-            found = [column for column in self.columns if column.name == _plain(name)]
+        for name in map(_plain, names):
+            found = [column for column in self.columns if column.name == name]
             if any(other.unit == found[0].unit and other.text != found[0].text for other in found):
                 raise InputError(f"{self.path}: two columns are named {found[0].label!r}. Remove one.")
             if found:
@@ -133,14 +141,18 @@ class Table:
 
 def read_table(path: PathLike) -> Table:
     """Read a table of at least two columns and one row."""
-    text = read_text(path)
+    return parse_table(path, read_text(path))
+
+
+def parse_table(path: PathLike, text: str) -> Table:
+    """The table in a file's text. `path` is for messages."""
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV (UTF-8).")
     lines = text.split("\n")
     content = {
         number: line
         for number, line in enumerate(lines, 1)
-        if (start := line.lstrip(' \t,;"')).strip() and not start.startswith(_COMMENT)
+        if (start := line.lstrip(' \t,;"')).strip() and not _COMMENT.match(start)
     }
     sample = list(content.values())[:: len(content) // 200 + 1]
     separator = max(";\t, ", key=lambda separator: _numeric_share(sample, separator))
@@ -213,7 +225,7 @@ def _first_row(rows: Mapping[int, list[str]], separator: str) -> tuple[int, int]
 def _header(above: Sequence[str], separator: str, width: int) -> tuple[list[str], int]:
     """The labels in the lines above the data, and their line. Without any, the line of the data."""
     filled = [(number, line.strip()) for number, line in enumerate(above, 1) if re.search(r"\w", line)]
-    plain = [(number, line) for number, line in filled if not line.lstrip('"').startswith(_COMMENT)]
+    plain = [(number, line) for number, line in filled if not _COMMENT.match(line.lstrip('"'))]
     # numpy.savetxt writes its header as a comment.
     for lines in (plain, filled):
         found = [(number, _labels(above[number - 1], separator, width)) for number, _ in lines[-2:]]
@@ -225,18 +237,19 @@ def _header(above: Sequence[str], separator: str, width: int) -> tuple[list[str]
             and names
             and any(_plain(label) in ("m", "ms", "km", "ft", "dbar") for label in labels)
         ):
-            units = [label.strip("()[]") for label in labels] + [""] * len(names)
-            return [
-                f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=False)
-            ], top
+            return [_with_unit(*pair) for pair in zip_longest(names, labels, fillvalue="")], top
         if lines is plain or len(labels) == width:
             return labels, number
     return [], len(above) + 1
 
 
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit.strip('()[]')})" if _plain(unit) and not _name_and_unit(name)[1] else name
+
+
 def _labels(line: str, separator: str, width: int) -> list[str]:
     """The line's cells, if it can be a header."""
-    line = line.lstrip("".join(_COMMENT) + " ")
+    line = line.lstrip("#%*!/ ")
     labels = _split(line, separator)
     if separator == "\t" and len(labels) != width:
         labels = [label for label in labels if label]
@@ -266,4 +279,4 @@ def _name_and_unit(label: str) -> tuple[str, str]:
 
 
 def _plain(text: str) -> str:
-    return re.sub("[^a-z0-9]", "", text.lower())
+    return re.sub("[^a-z0-9]", "", re.sub("[µμ]", "u", text.lower()))

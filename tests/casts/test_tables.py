@@ -31,6 +31,7 @@ SAVED = {
     "comments": "# a\ndepth,speed\n# b, c\n0,1500.5\n2.5,1490\n% c\n10,1480.25\nEnd of cast\n",
     "savetxt": "# depth speed\n0.0e+00 1.5005e+03\n2.5e+00 1.49e+03\n1e1 1480.25\n",
     "units row": "depth,speed\nkm,m/s\n0,1500.5\n.0025,1490\n0.01,1480.25\n",
+    "units twice": "depth (m),speed\nm,-\n0,1500.5\n2.5,1490\n10,1480.25\n",
     "index and trailing": ",depth,speed,\n0,0,1500.5,\n1,2.5,1490,\n2,10,1480.25,\n",
     "header again": "depth,speed\n0,1500.5\ndepth,speed\n2.5,1490\n10,1480.25\n",
 }
@@ -64,6 +65,7 @@ def test_text_and_gaps_are_kept(table):
         ("depth t speed\n0 9 1500\n5 1490\n9 9 1500\n", "line 3: 2 cells in a table of 3 columns"),
         ("depth\tspeed\n0\t1,500\n", "line 2: '1,500' may mean 1.500 or 1500"),
         ("speed,depth\nfast,0\n1490,5\n", "line 2: 'fast'"),
+        ("speed,depth\n1500,0\n#DIV/0!,5\n", "line 3: '#DIV/0!'"),
         ("depth,speed\n0,1e999\n", "line 2: 'speed' is infinite"),
         ("depth,speed,speed\n0,1500,1501\n", "two columns are named 'speed'"),
         ("depth,speed (knots)\n0,1500\n", "unit of column 'speed \\(knots\\)' is unknown"),
