@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 import llvmlite.binding
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,10 +39,16 @@ def subroutine(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[no-any-return]
 
 
-def kernel(signature: Any) -> Callable[[Function], Function]:
+def dense(array: Any, dtype: Any = None) -> np.ndarray:
+    """An array as a kernel's signature wants it: in C order and writable. It is copied only if it is not."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable else array.copy()
+
+
+def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """A serial function that Python calls. It releases the GIL, and is compiled or loaded on first use."""
 
-    def decorate(function: Function) -> Function:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         compiled = None
 
         @functools.wraps(function)
@@ -52,7 +59,7 @@ def kernel(signature: Any) -> Callable[[Function], Function]:
                     compiled = compiled or _compile(function, signature)
             return compiled(*arguments)
 
-        return call  # type: ignore[return-value]
+        return call
 
     return decorate
 
