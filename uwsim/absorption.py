@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.polynomial.polynomial import polyval
+
 from .oceans import DB_PER_NEPER
 
 
@@ -11,7 +14,7 @@ def thorp(frequency: Any) -> Any:
     return (3.3e-3 + 0.11 * squared / (1 + squared) + 44 * squared / (4100 + squared) + 3e-4 * squared) / 1000
 
 
-def francois_garrison(frequency: Any, temperature: float, salinity: float, ph: float, depth: float) -> Any:
+def francois_garrison(frequency: Any, temperature: Any, salinity: Any, ph: Any, depth: Any) -> Any:
     """dB/m, by Francois and Garrison, JASA 72, 1879 (1982), for °C, parts per thousand and m."""
     khz, kelvin = frequency / 1000, temperature + 273
     speed = 1412 + 3.21 * temperature + 1.19 * salinity + 0.0167 * depth
@@ -27,9 +30,7 @@ def francois_garrison(frequency: Any, temperature: float, salinity: float, ph: f
         8.17 * 10 ** (8 - 1990 / kelvin) / (1 + 0.0018 * (salinity - 35)),
     )
     cold, warm = (4.937e-4, -2.59e-5, 9.11e-7, -1.5e-8), (3.964e-4, -1.146e-5, 1.45e-7, -6.5e-10)
-    viscosity = sum(
-        term * temperature**power for power, term in enumerate(cold if temperature < 20 else warm)
-    )
+    viscosity = np.where(temperature < 20, polyval(temperature, cold), polyval(temperature, warm))
     pure_water = viscosity * (1 - 3.83e-5 * depth + 4.9e-10 * depth**2) * khz**2
     return (boric_acid + magnesium_sulphate + pure_water) / 1000
 

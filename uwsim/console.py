@@ -1,5 +1,6 @@
 """What the commands show on standard error: progress, notices and errors."""
 
+import gc
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -39,3 +40,14 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(escape(description), total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """For a command's imports. They make no garbage, so searching them for it only slows the start and the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

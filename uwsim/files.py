@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,16 +25,21 @@ def aside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(6)}.part")
 
 
+def check_writable(folder: Path) -> None:
+    """Make the folder if need be, and refuse one in which no file can be made."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}. Choose another place.") from None
+
+
 @contextmanager
 def written_whole(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path, and rename it to `path` only if the block succeeds."""
     path = Path(path)
     temporary = aside(path)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        temporary.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}. Choose another place.") from None
+    check_writable(path.parent)
     try:
         yield temporary
         temporary.replace(path)

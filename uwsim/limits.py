@@ -14,6 +14,7 @@ LIMITS = {
     "ranges": 1_000_000,
     "grid values": 500_000_000,
     "samples": 10**11,
+    "shards": 100_000,
 }
 
 

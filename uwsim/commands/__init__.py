@@ -4,9 +4,13 @@ import click
 
 from ..console import CommandGroup
 from ..version import VERSION
+from .generate import generate
 
 
 @click.group(cls=CommandGroup)
 @click.version_option(VERSION)
 def main() -> None:
     """Simulate what a hydrophone array hears, and read real recordings into the same layout."""
+
+
+main.add_command(generate)

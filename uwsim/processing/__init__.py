@@ -1,0 +1,1 @@
+"""Array processing, shared by simulated and recorded sound: from snapshots to matrices."""

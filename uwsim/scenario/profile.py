@@ -1,0 +1,52 @@
+"""Sound-speed profiles as arrays: continuing them, cutting them and giving them a random error."""
+
+import numpy as np
+
+from ..limits import check_limit
+from ..oceans import Floats
+from .numbers import extent
+from .sections import Water
+
+# How fast sound speeds up with pressure in water of one temperature, m/s per m.
+ISOTHERMAL_GRADIENT = 0.0163
+
+
+def continued(depth: Floats, speed: Floats, at: Floats) -> Floats:
+    """One profile at other depths: held up to the surface, and continued down as isothermal water."""
+    return np.interp(at, depth, speed) + ISOTHERMAL_GRADIENT * np.maximum(at - depth[-1], 0)
+
+
+def profile_grid(water: Water) -> Floats:
+    """The depths at which a drawn profile is given: the surface, the profile's own, and enough for its error."""
+    depth = np.union1d([0.0], water.profile.depth)
+    if water.speed_error is None:
+        return depth
+    deepest = extent(water.depth)[1] + max(
+        (extent(station.change)[1] for station in water.bathymetry), default=0
+    )
+    depth = np.append(depth[depth < deepest], deepest)
+    pieces = np.ceil(np.diff(depth) / (water.speed_error.correlation_depth / 3))
+    check_limit("profile points", pieces.sum(), "water.speed_error.correlation_depth is too short")
+    places = np.append(0, np.cumsum(pieces))
+    return np.interp(np.arange(places[-1] + 1), places, depth)
+
+
+def error_shapes(grid: Floats, correlation_depth: float) -> Floats:
+    """Bumps [bump, depth] whose sum, with standard normal weights, has correlation exp(-(Δz / that depth)²)."""
+    centres = np.arange(-3, 2 * grid[-1] / correlation_depth + 4) * correlation_depth / 2
+    bumps = np.exp(-2 * ((grid - centres[:, None]) / correlation_depth) ** 2)
+    return bumps / np.sqrt((bumps**2).sum(axis=0))
+
+
+def cut_at_seabed(grid: Floats, speeds: Floats, seabed: Floats) -> tuple[Floats, Floats]:
+    """Depths and speeds [ocean, node] of profiles [ocean, grid] that end at each ocean's seabed."""
+    kept = int(np.searchsorted(grid, seabed.max()))
+    rows, above = np.arange(len(seabed)), np.searchsorted(grid, seabed) - 1
+    below = np.minimum(above + 1, len(grid) - 1)
+    gradient = np.full(len(seabed), ISOTHERMAL_GRADIENT)
+    change = speeds[rows, below] - speeds[rows, above]
+    np.divide(change, grid[below] - grid[above], out=gradient, where=below > above)
+    last_speed = speeds[rows, above] + gradient * (seabed - grid[above])
+    depth = np.minimum(np.append(grid[:kept], np.inf), seabed[:, None])
+    speed = np.where(depth < seabed[:, None], speeds[:, np.r_[:kept, 0]], last_speed[:, None])
+    return depth, speed
