@@ -18,11 +18,19 @@ from .jit import kernel as kernel
 from .processing.matrices import csdm as csdm
 from .processing.matrices import filter_csdm as filter_csdm
 from .processing.mode_filter import mode_filter as mode_filter
+from .recordings.deployment import read_sound as read_sound
+from .recordings.ingest import ingest as ingest
+from .recordings.sio import write_sio as write_sio
+from .recordings.splits import split_samples as split_samples
 from .scenario.load import load_scenario as load_scenario
 from .scenario.scenario import Scenario as Scenario
 from .simulation.noise import noisy_snapshots as noisy_snapshots
 from .simulation.samples import sample_scenario as sample_scenario
 from .simulation.samples import simulate as simulate
 from .simulation.simulator import Simulator as Simulator
+from .swellex.convert import convert_swellex as convert_swellex
+from .swellex.experiment import SWELLEX_TONES as SWELLEX_TONES
+from .swellex.fetch import fetch_swellex as fetch_swellex
+from .swellex.simulate import simulate_swellex as simulate_swellex
 
 __version__: str

@@ -14,6 +14,8 @@ LIMITS = {
     "ranges": 1_000_000,
     "grid values": 500_000_000,
     "samples": 10**11,
+    "bytes in a record of every channel": 2**28,
+    "points in a segment of every channel": 2**28,
     "shards": 100_000,
 }
 

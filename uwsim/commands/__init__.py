@@ -5,6 +5,8 @@ import click
 from ..console import CommandGroup
 from ..version import VERSION
 from .generate import generate
+from .ingest import ingest
+from .swellex import swellex
 
 
 @click.group(cls=CommandGroup)
@@ -14,3 +16,5 @@ def main() -> None:
 
 
 main.add_command(generate)
+main.add_command(ingest)
+main.add_command(swellex)
