@@ -8,6 +8,7 @@ from .console import quick_imports as quick_imports
 from .dataset.memory import save_dataset as save_dataset
 from .dataset.memory import select_phones as select_phones
 from .dataset.reader import open_dataset as open_dataset
+from .dataset.summary import describe_dataset as describe_dataset
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .errors import UwsimError as UwsimError

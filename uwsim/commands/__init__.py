@@ -5,6 +5,7 @@ import click
 from ..console import CommandGroup
 from ..version import VERSION
 from .generate import generate
+from .info import info
 from .ingest import ingest
 from .swellex import swellex
 
@@ -16,5 +17,6 @@ def main() -> None:
 
 
 main.add_command(generate)
+main.add_command(info)
 main.add_command(ingest)
 main.add_command(swellex)

@@ -1,5 +1,6 @@
 """`uwsim generate`."""
 
+import signal
 from typing import Any
 
 import click
@@ -20,6 +21,8 @@ from .options import engine_option, overrides_option
 @overrides_option
 @engine_option
 @click.option("--workers", type=int, help="Cores to compute on.  [default: all]")
+@click.option("--scheduler", "client", metavar="ADDRESS", help="Compute on this dask scheduler's workers.")
+@click.option("--part", metavar="K/N", help="Make only the Kth of N shares of the shards, counted from 1.")
 @click.option("--shard-size", type=int, help="Samples in a file.  [default: 100,000 or 2 GB]")
 @click.option("--force", is_flag=True, help="Replace other data under the same names, once the new is whole.")
 def generate(**options: Any) -> None:
@@ -27,5 +30,16 @@ def generate(**options: Any) -> None:
     with quick_imports():
         from ..generation.generate import generate
 
-    for path in generate(**options):
+    # A batch queue ends a job at its time limit with SIGTERM.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        files = generate(**options)
+    except KeyboardInterrupt:
+        click.echo(
+            "\nInterrupted. Only whole shards are kept: run the same command again to finish.", err=True
+        )
+        raise SystemExit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    for path in files:
         click.echo(path)

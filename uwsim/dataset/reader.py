@@ -1,5 +1,6 @@
 """Opening a data set lazily, with its shards joined and its complex arrays complex."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from xarray.core import indexing
 
 from ..errors import InputError
 from ..files import PathLike
+from .damage import SOUNDS, damage, spoiled
 from .layout import FILL_VALUES
-from .netcdf import reading
+from .netcdf import reading, reading_shard
 from .shards import find_files
 
 _ENCODING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "coordinates")
@@ -20,7 +22,8 @@ _ENCODING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "coord
 def open_dataset(path: PathLike) -> xr.Dataset:
     """Open a file, or a whole set named as DIR/NAME. Samples are read when they are used.
 
-    A set with a shard missing, unreadable or from another run is refused.
+    A set with a shard missing, unreadable or from another run is refused, and so are simulated samples
+    that turn out to be zero or not finite when they are read.
     """
     paths = [file.resolve() for file in find_files(path)]
     files = [(file, _stamp(file)) for file in paths]
@@ -62,9 +65,17 @@ class _Stored(BackendArray):
         self.dtype: Any = np.dtype(object if stored.dtype is str else stored.dtype)
         if self.is_complex or self.encoded:
             self.dtype = np.result_type(self.dtype, np.complex64 if self.is_complex else np.float32)
+        file = stored.group()
+        simulated = getattr(file, "origin", None) == "simulated"
+        self.is_checked = (
+            simulated and self.is_complex and self.name in SOUNDS and stored.dimensions[0] == "sample"
+        )
+        self.is_plain = (self.joined or self.is_checked) and file.disk_format == "HDF5" and not self.encoded
 
     def __getitem__(self, key: Any) -> Any:
-        return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._read)
+        return indexing.explicit_indexing_adapter(
+            key, self.shape, indexing.IndexingSupport.OUTER_1VECTOR, self._read
+        )
 
     def _read(self, key: tuple[Any, ...]) -> np.ndarray:
         if not self.joined:
@@ -80,16 +91,28 @@ class _Stored(BackendArray):
 
     def _read_file(self, shard: int, key: tuple[Any, ...]) -> np.ndarray:
         path, stamp = self.files[shard]
-        with reading(path) as file:
+        key = tuple(slice(0, 0) if isinstance(k, np.ndarray) and not k.size else k for k in key)
+        with reading_shard(path) if self.is_plain else reading(path) as file:
             if _stamp(path) != stamp:
                 raise InputError(f"{path} was replaced while it was being read. Open it again.")
-            stored = file.variables[self.name]
-            stored.set_auto_maskandscale(self.encoded)
-            values = stored[
-                tuple(slice(0, 0) if isinstance(k, np.ndarray) and not k.size else k for k in key) or ...
-            ]
+            stored = file[self.name]
+            if not self.is_plain:
+                stored.set_auto_maskandscale(self.encoded)
+            values = stored[key or ...]
+        if self.is_checked:
+            self._check(path, key, np.asarray(values))
         if self.encoded:
             values = np.ma.filled(values.astype(np.finfo(self.dtype).dtype), np.nan)
         if self.is_complex:
             return np.ascontiguousarray(values, np.finfo(self.dtype).dtype).view(self.dtype)[..., 0]
         return np.asarray(values, self.dtype)
+
+    def _check(self, path: Path, key: tuple[Any, ...], parts: np.ndarray) -> None:
+        rows = np.atleast_1d(np.arange(self.rows)[key[0]])
+        if parts.size:
+            parts = parts.reshape(len(rows), -1)
+            wrong = spoiled(parts)
+            if parts.shape[1] < 2 * math.prod(self.shape[1:]):  # a piece of a sample may well be zero
+                wrong &= parts.any(axis=1)
+            if wrong.any():
+                raise damage(path, self.name, rows[wrong.argmax()])

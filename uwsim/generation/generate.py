@@ -1,19 +1,25 @@
 """The whole job: plan, check, write, and swap in."""
 
 import re
-import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..console import progress
 from ..errors import InputError
-from ..files import PathLike, aside
+from ..files import PathLike
 from ..scenario.load import Env, load_scenario
 from ..simulation.simulator import DEFAULT_STORE, Simulator
-from .local import usable_cores, write_shards
-from .plan import Shard, check_room, existing_files, missing_shards, plan_set, set_sizes
+from .folder import clear_leftovers, replace_files
+from .local import usable_cores, write_locally
+from .plan import check_room, existing_files, missing_shards, parse_part, plan_set, set_sizes
+from .shard import Shard
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def generate(
@@ -27,6 +33,8 @@ def generate(
     engine: str = "builtin",
     overrides: Mapping[str, Any] | None = None,
     workers: int | None = None,
+    client: "Client | str | None" = None,
+    part: str | None = None,
     shard_size: int | None = None,
     force: bool = False,
 ) -> list[Path]:
@@ -35,31 +43,52 @@ def generate(
     `n` is the size of the first set; the others keep their proportion to it. Files that are already there are
     kept if they are this run's own, and otherwise refused. With `force` they are replaced, once all the new
     ones are whole.
+
+    The work runs on `workers` cores of this machine (by default all), or through `client`: a dask Client or
+    a scheduler's address. `part`, as in "3/16", makes that share of the shards alone. The data are the same.
     """
     scenario = load_scenario(env, overrides)
     folder = Path("data", re.sub(r"[^\w+-]+", "_", scenario.name)) if out is None else Path(out)
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}")
-    shards: list[Shard] = []
-    for name, size in set_sizes(scenario, n, set).items():
-        simulator = Simulator(scenario, seed=seed, set=name, store=store, engine=engine)
-        shards += plan_set(simulator, size, folder, shard_size)
+    sizes = set_sizes(scenario, n, set)
+    share = slice(None) if part is None else parse_part(part)
+    if force and part is not None:
+        raise InputError("--force replaces whole sets, which one --part cannot. Choose another --out.")
 
-    def write(todo: list[Shard]) -> None:
-        check_room(folder, sum(shard.bytes for shard in todo))
-        with progress(scenario.name, sum(shard.stop - shard.start for shard in todo)) as advance:
-            write_shards(todo, workers or usable_cores(), advance)
+    with _runner(workers, client) as run:
 
-    if force and (old := existing_files(shards)):
-        staging = aside(folder / "new")
-        try:
-            write([replace(shard, path=staging / shard.path.name) for shard in shards])
-            for shard in shards:
-                (staging / shard.path.name).replace(shard.path)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-        for path in frozenset(old) - {shard.path for shard in shards}:
-            path.unlink()
-    elif todo := missing_shards(shards):
-        write(todo)
-    return [shard.path for shard in shards]
+        def write(todo: list[Shard]) -> None:
+            check_room(todo[0].path.parent, sum(shard.bytes for shard in todo))
+            with progress(scenario.name, sum(shard.size for shard in todo)) as advance:
+                run([replace(shard, path=shard.path.absolute()) for shard in todo], advance)
+
+        shards: list[Shard] = []
+        for name, size in sizes.items():
+            simulator = Simulator(scenario, seed=seed, set=name, store=store, engine=engine)
+            shards += plan_set(simulator, size, folder, shard_size)
+        if not (shards := shards[share]):
+            return []
+        if force and (old := existing_files(shards)):
+            replace_files(old, shards, write)
+        elif todo := missing_shards(shards):
+            write(todo)
+    files = [shard.path for shard in shards]
+    clear_leftovers(folder, files)
+    return files
+
+
+@contextmanager
+def _runner(
+    workers: int | None, client: "Client | str | None"
+) -> Iterator[Callable[[list[Shard], Callable[[float], None]], None]]:
+    """The function that writes shards and reports its progress."""
+    if client is None:
+        if workers is not None and workers < 1:
+            raise InputError(f"--workers must be at least 1, not {workers}")
+        yield partial(write_locally, min(workers or usable_cores(), usable_cores()))
+    elif workers is None:
+        from .cluster import connected, write_on_cluster  # dask is slow to import
+
+        with connected(client) as client:
+            yield partial(write_on_cluster, client)
+    else:
+        raise InputError("give --workers for this machine or --scheduler for a cluster, not both")
