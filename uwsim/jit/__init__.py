@@ -14,7 +14,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
@@ -25,18 +25,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN and infinity keep their meaning, so that a search that diverges is noticed.
 FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
-_OPTIONS: dict[str, Any] = {"fastmath": FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiler: Any = functools.partial(
+    cast(Any, numba.njit), fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
+)
 _compiling = threading.Lock()
 
 
 def inlined(function: Function) -> Function:
     """A function that only kernels call. It cannot allocate, so it costs no reference counting."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[no-any-return]
+    return _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function)  # type: ignore[no-any-return]
 
 
 def subroutine(function: Function) -> Function:
     """As `inlined`, for a function too long to copy into each of its callers."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[no-any-return]
+    return _compiler(no_cpython_wrapper=True, _nrt=False)(function)  # type: ignore[no-any-return]
 
 
 def dense(array: Any, dtype: Any = None) -> np.ndarray:
@@ -71,7 +73,7 @@ def _compile(function: Callable[..., Any], signature: Any) -> Any:
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+        return _compiler(signature, cache=True, nogil=True)(function)
     finally:
         config.CACHE_DIR = users_folder
 

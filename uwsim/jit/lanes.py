@@ -127,7 +127,11 @@ def _define(function: Any, arity: int, emit: Callable[..., Parts], result: Lanes
         emitter = Emitter(context, builder)
         return emitter.join(*emit(emitter, *map(emitter.split, signature.args, values)))
 
-    typers = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
+    typers: dict[int, Any] = {
+        1: lambda a: typer(a),
+        2: lambda a, b: typer(a, b),
+        3: lambda a, b, c: typer(a, b, c),
+    }
     type_callable(function)(lambda context: typers[arity])
     if function.__module__ == __name__:
         lower_builtin(function, *[types.Any] * arity)(lower)

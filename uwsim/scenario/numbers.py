@@ -50,11 +50,7 @@ def written(number: Any) -> Any:
 
 
 def _finite(value: object) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not -1e300 < float(min(value, 1e300)) < 1e300
-    ):
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e300:
         raise ValueError(f"{value!r:.60} is not a finite number")
     return float(value)
 

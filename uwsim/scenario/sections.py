@@ -237,13 +237,13 @@ class Interferer(Section):
 
 
 class Signal(Section):
-    snapshots: Count = Field(10, le=LIMITS["snapshots"])
+    snapshots: Count = Field(default=10, le=LIMITS["snapshots"])
     snr: Level = 10.0
     surface_noise: Annotated[Number, Quantity("1", 0, 1)] = 0.0  # its share of the noise power
 
 
 class ModeFilter(Section):
-    modes: Count | None = Field(None, le=LIMITS["modes"])
+    modes: Count | None = Field(default=None, le=LIMITS["modes"])
     rcond: Annotated[float, Quantity("1", 0, 0.999, may_vary=False)] = 0.1
 
 
@@ -264,5 +264,5 @@ class SampleSet(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    size: Count | None = Field(None, le=LIMITS["samples"])
+    size: Count | None = Field(default=None, le=LIMITS["samples"])
     splits: Splits = Field(default_factory=lambda: Splits(test=1.0))

@@ -28,6 +28,7 @@ from .sites import BY_PHONE, SiteDrawer, Sites
 STORABLE = ("pcsdm", "mcsdm", "snapshots", "pressure")
 DEFAULT_STORE = ("pcsdm", "mcsdm")
 _BLOCK_BYTES, _BLOCK_SAMPLES = 12e6, 1024
+_BLOCK_WORK = 1e7  # a solve takes a time that goes as the square of its modes; this much is under a second
 _SHAPE_BYTES = 4e6  # of mode shapes held at once, so that they stay in the CPU's cache
 
 Block = dict[str, np.ndarray]
@@ -62,7 +63,7 @@ class Simulator:
         redrawn_share = self.sites.redrawn_share()
         check_ranges(self.scenario)
 
-        self._mode_count = int(self._nominal_modes(self.scenario).count.max())
+        self._mode_counts = self._nominal_modes(self.scenario).count
         self.coordinates: Block = {
             "frequency": self.scenario.frequencies,
             "phone_depth": self.scenario.phone_depths,
@@ -100,7 +101,12 @@ class Simulator:
         sample_bytes = (
             8 * len(self.scenario.frequency) * phones * rows + 40 * len(self.sites.grid) * self.sites.varies
         )
-        return int(np.clip(_BLOCK_BYTES / sample_bytes, 1, _BLOCK_SAMPLES))
+        most = _BLOCK_BYTES / sample_bytes
+        if self.sites.varies or self.scenario.water.bathymetry:
+            shared = 1 if self.scenario.water.bathymetry else self.scenario.samples_per_environment
+            slowness = 1 if self.engine == "builtin" else 30
+            most = min(most, _BLOCK_WORK * shared / (slowness * np.square(self._mode_counts + 10.0).sum()))
+        return int(np.clip(most, 1, _BLOCK_SAMPLES))
 
     def __call__(self, start: int, stop: int) -> Block:
         """Samples start to stop - 1, under the data set's names. Complex values are complex64."""
@@ -164,10 +170,8 @@ class Simulator:
         noisy = self._has_surface_noise and self.store != ("pressure",)
         covariance = np.empty((len(sites.lean) if noisy else 0, len(frequencies), phones, phones), complex)
         depths_per_sample = sources + phones * len(sites.lean) / samples
-        chunk = math.ceil(
-            max(_SHAPE_BYTES / (16 * self._mode_count * depths_per_sample), 256 / depths_per_sample)
-        )
         for column, frequency in enumerate(frequencies):
+            chunk = math.ceil(max(_SHAPE_BYTES / (16 * self._mode_counts[column]), 256) / depths_per_sample)
             for first in range(0, samples, chunk):
                 part = slice(first, first + chunk)
                 heard = arrivals(

@@ -12,7 +12,7 @@ from .census import PENDING_STRETCHES, UNKNOWN, count_modes, deepest_loss
 from .guide import Column, describe
 from .mesh import STEP, count_steps, fill_partial_steps, fill_steps
 from .roots import find_roots
-from .seeds import GRID_POINTS_PER_MODE, count_above, sow, sow_again
+from .seeds import GRID_POINTS_PER_MODE, count_above, scatter, sow
 from .shapes import QUANTITIES, fill_shapes
 
 _OCEANS = "f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], i8, i8, f8"
@@ -73,14 +73,14 @@ def solve_batch(
             fill_steps(steps, column, guide, refinement)
 
             deepest = deepest_loss(guide, steps)
-            wanted = count_modes(guide, steps, deepest, pending)
+            wanted = count_modes(guide, steps, guide.cutoff, deepest, pending)
             above = np.empty(WIDTH * (int(GRID_POINTS_PER_MODE * guide.modes) // WIDTH + 1))
             seeded = count_above(above, guide, steps)
             roots = np.empty(max(seeded, wanted + 1), np.complex128)
             squares = np.empty(len(roots), np.complex128)
-            sow(roots, above, guide)
-            sow_again(roots[seeded:], guide, deepest, 0)
-            if wanted == UNKNOWN or not find_roots(guide, steps, roots, squares, wanted, deepest):
+            sow(roots, above, guide, steps)
+            scatter(roots[seeded:], guide, guide.highest - guide.span**2, guide.cutoff, deepest, 0)
+            if wanted == UNKNOWN or not find_roots(guide, steps, roots, squares, wanted, deepest, pending):
                 continue
 
             first = 0

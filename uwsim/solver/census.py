@@ -44,15 +44,15 @@ def _corner_phase(value: complex, crossings: float, w: complex, side: float) -> 
 
 
 @subroutine
-def count_modes(guide: Guide, steps: Any, deepest: float, pending: Floats) -> int:
-    """The number of trapped modes, or UNKNOWN. `pending` is room for stretches [stretch, 2] of the left side."""
+def count_modes(guide: Guide, steps: Any, cutoff: float, deepest: float, pending: Floats) -> int:
+    """The number of modes above a cutoff, or UNKNOWN. `pending` is room for stretches [stretch, 2] of the left side."""
     pending[0, 0], pending[0, 1] = -2e-7 * guide.highest, deepest
     waiting, phase = 1, 0.0
     for sweep in range(_MAX_SWEEPS):
         waiting -= 1
         spacing = (pending[waiting, 1] - pending[waiting, 0]) / _LAST
         y = pending[waiting, 0] + spacing * count_from(0)
-        k2 = make_complex(guide.cutoff - guide.curvature * y * y, -y)
+        k2 = make_complex(cutoff - guide.curvature * y * y, -y)
         w, dw, value, crossings = mismatch(guide, steps, complex_sqrt(k2 - guide.branch))
         if sweep == 0:
             phase += _corner_phase(lane(value, 0), lane(crossings, 0), lane(w, 0), 1.0)

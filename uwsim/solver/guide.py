@@ -95,7 +95,12 @@ def describe(
 
 
 @inlined
+def level(guide: Guide, k2: complex) -> float:
+    """What a root compares with the cutoff: (Re k)² at cutoff over a half-space, else Re k²."""
+    return k2.real + guide.curvature * k2.imag * k2.imag
+
+
+@inlined
 def is_trapped(guide: Guide, g: complex) -> bool:
     """Whether the root g decays into the half-space, and lies on the slow side of cutoff."""
-    k2 = guide.branch + g * g
-    return g.real > 0 and k2.real > guide.cutoff - guide.curvature * k2.imag * k2.imag
+    return g.real > 0 and level(guide, guide.branch + g * g) > guide.cutoff

@@ -13,37 +13,46 @@ from typing import Any
 from ..jit import inlined, subroutine
 from ..jit.functions import complex_sqrt
 from ..jit.lanes import WIDTH, abs2, conjugate, lane, load, make_complex, spread, sqrt, where
-from ..oceans import Complexes
-from .guide import Guide, is_trapped
-from .seeds import sow_again
+from ..oceans import Complexes, Floats
+from .census import count_modes
+from .guide import Guide, is_trapped, level
+from .seeds import scatter
 from .shooting import mismatch
 
 # A root has settled when its last step was this share of the way to its neighbours; its error is then the square.
 TOLERANCE = 3e-4
 _ITERATIONS = 14
-_ATTEMPTS = 40
+_MOST_STALLS = 40
 
 
 @inlined
-def _pull_of_leaky_roots(guide: Guide, k2: Any, guesses: int) -> Any:
-    """Σ 1 / (k² - kⱼ²) over the endless roots past the last guess, spaced as in a uniform guide.
+def _pull_of_leaky_roots(guide: Guide, steps: Any, k2: Any) -> Any:
+    """Σ 1 / (k² - kⱼ²) over the endless roots below the last guess, at k² = edge, as WKB theory spaces them:
 
-    With vertical wavenumbers from s on, u apart, that is atanh(r) / (u s r), where r² = (highest - k²) / s².
-    Carlson's approximation to the logarithm gives it in w = sqrt(1 - r²).
+        ∫ dz/π ∫ ds / (k² - q + s²),    from s = sqrt(max(q - edge, 0)) on.
+
+    Carlson's approximation to the logarithm gives the inner integral in d = sqrt(k² - min(q, edge)), and a few
+    depths are enough for the outer.
     """
-    spacing = math.pi / guide.thickness
-    first = spacing * (guesses + 0.5)
-    distance = k2.real - (guide.highest - guide.span**2)
-    distance = where(distance > 0, distance, 0.0) + 2 * spacing * first
-    w = complex_sqrt(make_complex(distance, k2.imag) * (1 / (first * first)))
-    return (6 / (spacing * first)) / (1 + w + 4 * complex_sqrt(0.5 * w * (1 + w)))
+    lowest = guide.highest - guide.span**2
+    edge = lowest - guide.span**2 / guide.modes
+    k2 = make_complex(where(k2.real > lowest, k2.real, lowest), k2.imag)
+    pull, stride = spread(0j), max(2, int(guide.modes) // 3)
+    for first in range(0, len(steps), stride):
+        last = min(first + stride, len(steps)) - 1
+        middle = steps[(first + last) // 2]
+        q = -middle.mean.real / (middle.height * middle.height)
+        s, d = math.sqrt(max(q - edge, 0.0)), complex_sqrt(k2 - min(q, edge))
+        thickness = steps[last].top + steps[last].height - steps[first].top
+        pull += (6 / math.pi * thickness) / (s + d + 4 * complex_sqrt(0.5 * d * (s + d)))
+    return pull
 
 
 @inlined
 def _step(guide: Guide, steps: Any, g: Any, k2: Any, others: Complexes) -> tuple[Any, Any]:
     """The next place of eight guesses, and which of them have settled."""
     w, dw, _, _ = mismatch(guide, steps, g)
-    pull, crowding = _pull_of_leaky_roots(guide, k2, len(others)), spread(0.0)
+    pull, crowding = _pull_of_leaky_roots(guide, steps, k2), spread(0.0)
     for other in others:
         gap = k2 - other
         closeness = where(abs2(gap) > 0, 1 / abs2(gap), 0.0)
@@ -53,7 +62,7 @@ def _step(guide: Guide, steps: Any, g: Any, k2: Any, others: Complexes) -> tuple
 
     spacing = math.pi / guide.thickness
     length, stretch = sqrt(abs2(move)), 2 * sqrt(abs2(g)) + spacing  # stretch is about |dk²/dg|
-    longest = spacing * (1 + 4 * spacing * (len(others) + 0.5) / stretch)  # two mode spacings
+    longest = spacing + 4 * guide.span**2 / guide.modes / stretch  # two mode spacings
     settled = (length * stretch * sqrt(crowding) < TOLERANCE) & (length < TOLERANCE * spacing)
     return g + move * where(length > longest, longest / length, 1.0), settled
 
@@ -95,17 +104,41 @@ def _swap(roots: Complexes, squares: Complexes, a: int, b: int) -> None:
 
 
 @subroutine
+def _bracket_missing(
+    guide: Guide, steps: Any, found: Complexes, deepest: float, pending: Floats
+) -> tuple[float, float]:
+    """Two cutoffs, under a mode spacing apart, between which the census has a root that is not yet found."""
+    low, high = guide.cutoff, guide.highest
+    while high - low > 0.5 * (guide.highest - guide.cutoff) / guide.modes:
+        middle, found_above = 0.5 * (low + high), 0
+        for k2 in found:
+            found_above += level(guide, k2) > middle
+        low, high = (
+            (middle, high)
+            if count_modes(guide, steps, middle, deepest, pending) > found_above
+            else (low, middle)
+        )
+    return low, high
+
+
+@subroutine
 def find_roots(
-    guide: Guide, steps: Any, roots: Complexes, squares: Complexes, wanted: int, deepest: float
+    guide: Guide,
+    steps: Any,
+    roots: Complexes,
+    squares: Complexes,
+    wanted: int,
+    deepest: float,
+    pending: Floats,
 ) -> bool:
     """Turn the guesses into the `wanted` roots, placed first by falling Re k. False if they are not all found."""
-    found = 0
-    for attempt in range(_ATTEMPTS):
-        if found >= wanted:
-            break
-        if attempt % 2 == 0 and attempt > 0:  # in between, the guesses go on from where they are
-            sow_again(roots[found:], guide, deepest, attempt // 2 - 1)
-        found = _iterate(guide, steps, roots, squares, found, wanted)
+    found = stalls = 0
+    while found < wanted and stalls < _MOST_STALLS:
+        before, found = found, _iterate(guide, steps, roots, squares, found, wanted)
+        stalls += found == before
+        if found == before and stalls % 2 == 0:  # after the first of two stalls, the guesses just go on
+            low, high = _bracket_missing(guide, steps, squares[:found], deepest, pending)
+            scatter(roots[found:], guide, low, high, deepest, stalls)
     for index in range(1, found):  # an insertion sort, as they are nearly in order; 2 (Re k)² = |k²| + Re k²
         while index > 0 and _rank(squares[index]) > _rank(squares[index - 1]):
             _swap(roots, squares, index, index - 1)

@@ -8,9 +8,9 @@ import cmath
 import math
 from typing import Any
 
-from ..jit import subroutine
+from ..jit import inlined, subroutine
 from ..jit.functions import complex_sqrt
-from ..jit.lanes import WIDTH, count_from, make_complex, store, where
+from ..jit.lanes import WIDTH, count_from, load, make_complex, spread, sqrt, store, where
 from ..oceans import Complexes, Floats
 from .guide import Boundary, Guide
 from .shooting import Shot, leave, shoot, wronskian
@@ -41,27 +41,39 @@ def count_above(counts: Floats, guide: Guide, steps: Any) -> int:
 
 
 @subroutine
-def sow(roots: Complexes, counts: Floats, guide: Guide) -> None:
-    """Spread guesses through each bracket, staggered below the real axis so that close pairs can part."""
+def sow(roots: Complexes, counts: Floats, guide: Guide, steps: Any) -> None:
+    """Spread guesses through each bracket, staggered so that close pairs can part, and give each its loss."""
     sown, cell = 0, guide.span / len(counts)
     for index in range(len(counts)):
         inside = int(counts[index]) - sown
         for order in range(inside):
             vertical = cell * (index + (order + 0.5) / inside)
-            k2 = complex(
-                guide.highest - vertical * vertical, -0.2 * (1 + order % 2) * vertical * cell / inside
-            )
-            roots[sown] = cmath.sqrt(k2 - guide.branch)
+            stagger = (0.1 + 0.3 * (order % 2)) * vertical * cell / inside
+            roots[sown] = complex(guide.highest - vertical * vertical, -stagger)
             sown += 1
+    for first in range(0, sown, WIDTH):
+        k2 = load(roots, first)
+        store(roots, first, complex_sqrt(k2 + 1j * _mean_loss(guide, steps, k2.real) - guide.branch))
+
+
+@inlined
+def _mean_loss(guide: Guide, steps: Any, k2: Any) -> Any:
+    """Im q, averaged with the weight dz / sqrt(q - k²) that WKB theory gives a mode where it oscillates."""
+    loss, weight = spread(0.0), spread(1e-300)
+    for index in range(len(steps)):
+        height = steps[index].height
+        q = steps[index].mean * (-1 / (height * height))
+        dwell = where(k2 < q.real, height / sqrt(q.real - k2 + guide.span**2 / guide.modes), 0.0)
+        loss += dwell * q.imag
+        weight += dwell
+    return loss / weight
 
 
 @subroutine
-def sow_again(roots: Complexes, guide: Guide, deepest: float, attempt: int) -> None:
-    """Scatter guesses over the band of losses, densest near cutoff, where loss moves roots the most."""
-    reach = (guide.highest - guide.cutoff) * min(1.0, 0.3 * (attempt + 1))
+def scatter(roots: Complexes, guide: Guide, low: float, high: float, deepest: float, attempt: int) -> None:
+    """Spread guesses evenly between two cutoffs and over the band of losses, elsewhere at each attempt."""
     for index in range(len(roots)):
         turn = attempt * len(roots) + index
         across, down = 0.5 + 0.6180339887 * turn, 0.1 + 0.7548776662 * turn  # a low-discrepancy sequence
         across, down = across - math.floor(across), down - math.floor(down)
-        k2 = complex(guide.cutoff + reach * across * across * across, -deepest * down)
-        roots[index] = cmath.sqrt(k2 - guide.branch)
+        roots[index] = cmath.sqrt(complex(low + (high - low) * across, -deepest * down * down) - guide.branch)
