@@ -90,9 +90,13 @@ def predict(model: str, data: str, out: Path, phone: int | None) -> None:
     "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The report's folder."
 )
 @click.option("--quick", is_flag=True, help="A small run, of a few minutes.")
-def reproduce(paper: str, data: str | None, out: Path, quick: bool) -> None:
+@click.option("--small", is_flag=True, help="For zhu2021: the grid in the docs, in a quarter of an hour.")
+def reproduce(paper: str, data: str | None, out: Path, quick: bool, small: bool) -> None:
     """Repeat a paper's experiment, and write a report. Run it again to resume.
 
     DATA is the real recording, for zhu2021.
     """
-    click.echo(resolve(REPRODUCTIONS[paper])(out, quick=quick, data=data))
+    if small and (quick or paper != "zhu2021"):
+        raise click.UsageError("--small is for zhu2021, in place of --quick.")
+    size = {"small": True} if small else {"quick": quick}
+    click.echo(resolve(REPRODUCTIONS[paper])(out, data=data, **size))

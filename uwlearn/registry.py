@@ -23,7 +23,7 @@ class Task(NamedTuple):
 TASKS = {
     "classify": Task(("submerged",), "beams", "uwlearn.classify.scoring"),
     "localize": Task(("source_range", "source_depth"), "bartlett", "uwlearn.localize.scoring"),
-    "range": Task(("source_range",), "encoder-mlp", "uwlearn.ranging.scoring"),
+    "range": Task(("source_range",), "cues", "uwlearn.ranging.scoring"),
 }
 
 MODELS = {
@@ -31,11 +31,14 @@ MODELS = {
     ("classify", "svm"): "uwlearn.classify.paper:SvmClassifier",
     ("classify", "fnn"): "uwlearn.classify.paper:FnnClassifier",
     ("classify", "vgg16"): "uwlearn.classify.paper:VggClassifier",
+    ("range", "cues"): "uwlearn.ranging.ranger:CueRanger",
+    ("range", "encoder-mlp"): "uwlearn.ranging.zhu:EncoderMlp",
 }
 
 # Each is called as reproduce(out, quick=..., data=...), and returns the path of its report.
 REPRODUCTIONS = {
     "choi2019": "uwlearn.choi2019:reproduce",
+    "zhu2021": "uwlearn.zhu2021.grid:reproduce",
 }
 
 FEATURES = ("pcsdm", "pcsdm-abs", "mcsdm", "mcsdm-abs")

@@ -1,0 +1,1 @@
+"""Range from the spectrum of one hydrophone."""
