@@ -23,6 +23,12 @@ from .recordings.deployment import read_sound as read_sound
 from .recordings.ingest import ingest as ingest
 from .recordings.sio import write_sio as write_sio
 from .recordings.splits import split_samples as split_samples
+from .propagation.labelled import pressure_field as pressure_field
+from .propagation.labelled import read_mod as read_mod
+from .propagation.labelled import read_shd as read_shd
+from .propagation.labelled import solve_modes as solve_modes
+from .propagation.labelled import transmission_loss as transmission_loss
+from .propagation.labelled import write_shd as write_shd
 from .scenario.load import load_scenario as load_scenario
 from .scenario.scenario import Scenario as Scenario
 from .simulation.noise import noisy_snapshots as noisy_snapshots

@@ -9,6 +9,7 @@ LIMITS = {
     "frequencies": 4_096,
     "snapshots": 1_000_000,
     "profile points": 20_000,
+    "mesh points": 2_000_000,
     "profiles": 10_000,
     "depths": 100_000,
     "ranges": 1_000_000,

@@ -7,6 +7,7 @@ from ..version import VERSION
 from .generate import generate
 from .info import info
 from .ingest import ingest
+from .propagation import compare, convert, field, modes
 from .swellex import swellex
 
 
@@ -20,3 +21,7 @@ main.add_command(generate)
 main.add_command(info)
 main.add_command(ingest)
 main.add_command(swellex)
+main.add_command(modes)
+main.add_command(field)
+main.add_command(compare)
+main.add_command(convert)

@@ -14,6 +14,9 @@ Engine = Callable[["Oceans", "Floats"], "Modes"]
 # Each entry makes its engine, and raises EngineError at once if this machine lacks what it needs.
 ENGINES = {
     "builtin": "uwsim.engines.builtin:engine",
+    "kraken": "uwsim.engines.kraken:real_engine",
+    "krakenc": "uwsim.engines.kraken:complex_engine",
+    "pelagic": "uwsim.engines.pelagic:engine",
 }
 
 

@@ -1,11 +1,14 @@
 """FIELD's .flp files, which say where and how modes are summed into a field."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from ..files import PathLike
+from ..limits import LIMITS
 from ..oceans import Floats
+from .env import DEPTH, Profile, vector_lines
 from .listed import ListReader
 
 
@@ -63,3 +66,29 @@ def read_flp(path: PathLike) -> FieldPlan:
         coherent=option[3] != "I",
         most_modes=int(most_modes),
     )
+
+
+def flp_text(plan: FieldPlan) -> str:
+    offsets = np.zeros(len(plan.depths)) if plan.range_offsets is None else plan.range_offsets
+    lines = [
+        "/  ! the title is the .mod file's",
+        f"'{plan.spreading}A{'' if plan.coherent else ' I'}'",
+        f"{plan.most_modes or LIMITS['modes']}  ! modes",
+        *vector_lines(plan.profile_ranges / 1000, "profile ranges, km"),
+        *vector_lines(plan.ranges / 1000, "receiver ranges, km"),
+        *vector_lines(plan.source_depths, "source depths, m"),
+        *vector_lines(plan.depths, "receiver depths, m"),
+        *vector_lines(offsets, "range offsets, m"),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def flp_beside(env_path: Path) -> Path | None:
+    """The .flp file of the same name, if there is one."""
+    return next(filter(Path.is_file, map(env_path.with_suffix, (".flp", ".FLP"))), None)
+
+
+def usual_reach(profile: Profile) -> float:
+    """The longest range of interest, where nothing says: RMAX is often 0, or 1000 km to force convergence."""
+    usual = max(10e3, 20 * profile.media[-1].points[0, DEPTH])
+    return profile.max_range if usual / 10 <= profile.max_range <= 5 * usual else usual

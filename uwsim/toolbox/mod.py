@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..files import PathLike
 from ..limits import check_limit
 from ..oceans import REFERENCE_DENSITY, Complexes, Floats, Modes, Oceans
-from .env import ATTENUATION, BOUNDARY_LETTERS, DENSITY, DEPTH, SHEAR_ATTENUATION, SHEAR_SPEED, SPEED
-from .oceans import UNIT_LOSS, ocean_media
+from .env import BOUNDARY_LETTERS, DENSITY, DEPTH, SHEAR_SPEED
+from .oceans import complex_speeds, ocean_media
 from .records import RecordReader, title_bytes, title_text, write_records
 
 _HEADER = np.dtype([("words", "<i4"), ("title", "S80"), ("counts", "<i4", 4)])
@@ -31,7 +31,7 @@ class ModeSet:
     shape: Complexes  # [depth, mode]
 
 
-def read_mod(path: PathLike) -> list[list[ModeSet]]:
+def read_mode_sets(path: PathLike) -> list[list[ModeSet]]:
     """The file's modes, by profile and then by frequency."""
     reader = RecordReader(path, ".mod", _FEWEST_WORDS)
     profiles = [_read_profile(reader)]
@@ -103,6 +103,6 @@ def _blocks(words: int, title: str, depth: Floats, oceans: Oceans, modes: Modes)
 
 
 def _halfspace(letter: str, point: Floats) -> tuple[object, ...]:
-    speeds = point[[SPEED, SHEAR_SPEED]] * (1 + 1j * point[[ATTENUATION, SHEAR_ATTENUATION]] / UNIT_LOSS)
+    speeds = complex_speeds(point[None])[0]
     present = letter == "A"
     return letter, present * speeds, present * point[DENSITY] / REFERENCE_DENSITY, point[DEPTH]

@@ -9,7 +9,7 @@ import numpy as np
 from ..absorption import francois_garrison, per_wavelength, thorp
 from ..errors import InputError
 from ..limits import LIMITS
-from ..oceans import DB_PER_NEPER, Floats, Oceans
+from ..oceans import DB_PER_NEPER, Complexes, Floats, Oceans
 from .curves import straightened
 from .env import (
     ATTENUATION,
@@ -49,6 +49,7 @@ def profile_oceans(profile: Profile) -> Oceans:
         tables=profile.tables,
         min_phase_speed=profile.min_phase_speed,
         max_phase_speed=profile.max_phase_speed,
+        max_range=max(profile.max_range, Oceans.max_range),
     )
 
 
@@ -67,6 +68,11 @@ def straight_media(profile: Profile, frequency: float) -> list[Medium]:
             )
         media.append(replace(medium, points=_straight(profile, points, frequency)))
     return media
+
+
+def complex_speeds(points: Floats) -> Complexes:
+    """[point, (compressional, shear)], from points whose loss is in dB/wavelength."""
+    return points[:, _SPEEDS] * (1 + 1j * points[:, _LOSSES] / UNIT_LOSS)
 
 
 def _kinds(profile: Profile) -> list[str]:
@@ -112,7 +118,7 @@ def _straight(profile: Profile, points: Floats, frequency: float) -> Floats:
         return points
     solid = points[0, SHEAR_SPEED] > 0
     waves = slice(2 if solid else 1)
-    speeds = (points[:, _SPEEDS] * (1 + 1j * points[:, _LOSSES] / UNIT_LOSS))[:, waves]
+    speeds = complex_speeds(points)[:, waves]
     values = np.column_stack([speeds, points[:, DENSITY]]) if solid else speeds
     depth, fitted = straightened(profile.interpolation, points[:, DEPTH], values, frequency)
     if fitted is values:
@@ -151,6 +157,9 @@ def ocean_media(oceans: Oceans, row: int) -> list[Medium]:
             media.append(Medium(points[start:stop], rough))
             rough = 0.0
     above, *layers, below = media
+    for end, boundary in ((above, oceans.top), (below, oceans.bottom)):
+        if boundary != "halfspace":
+            end.points[:, SHEAR_SPEED] = 0
     most_steps = LIMITS["layers"] // len(layers)
     steps = [step for layer in layers for step in _density_steps(layer, oceans.frequency[row], most_steps)]
     return [above, *steps, below]
@@ -166,11 +175,14 @@ def _density_steps(layer: Medium, frequency: float, most: int) -> list[Medium]:
     count = min(most, int(max(8 * wavelengths, 100 * np.log(density.max() / density.min()))) + 1)
     steps: list[Medium] = []
     for top, base in pairwise(np.linspace(depth[0], depth[-1], count + 1)):
-        inside = (depth > top + 1e-3) & (depth < base - 1e-3)
-        depths = np.r_[top, depth[inside], base]
-        points = np.column_stack(
-            [depths, *(np.interp(depths, depth, column) for column in layer.points.T[1:])]
-        )
+        points = points_between(layer, top, base)
         points[:, DENSITY] = np.interp((top + base) / 2, depth, density)
         steps.append(Medium(points, 0.0 if steps else layer.roughness))
     return steps
+
+
+def points_between(layer: Medium, top: float, base: float) -> Floats:
+    """The points of the part of a straight layer that lies between two depths."""
+    depth = layer.points[:, DEPTH]
+    depths = np.r_[top, depth[(depth > top + 1e-3) & (depth < base - 1e-3)], base]
+    return np.column_stack([depths, *(np.interp(depths, depth, column) for column in layer.points.T[1:])])
