@@ -5,6 +5,7 @@ from .errors import InputError
 LIMITS = {
     "phones": 2_048,
     "modes": 50_000,
+    "wavelengths of water and layers": 100_000,
     "layers": 500,
     "frequencies": 4_096,
     "snapshots": 1_000_000,
@@ -24,4 +25,6 @@ LIMITS = {
 def check_limit(what: str, count: float, where: str) -> None:
     """Refuse `count` of `what`, a key of LIMITS, when it is too many. `where` names the key or file."""
     if count > LIMITS[what]:
-        raise InputError(f"{where}: {count:,.0f} {what} is more than the limit of {LIMITS[what]:,}")
+        raise InputError(
+            f"{where}: {min(count, 1e30):,.0f} {what} is more than the limit of {LIMITS[what]:,}"
+        )

@@ -6,7 +6,7 @@ from ..errors import EngineError
 from ..jit import dense
 from ..limits import check_limit
 from ..oceans import Floats, Modes, Oceans
-from ..solver.batch import estimate_modes, solve_batch
+from ..solver.batch import estimate_size, solve_batch
 from ..solver.census import UNKNOWN
 from ..solver.guide import HALFSPACE, RIGID, VACUUM
 from . import Engine
@@ -25,7 +25,8 @@ def solve(oceans: Oceans, depths: Floats, refinement: float = 1.0) -> Modes:
     arrays = (oceans.frequency, oceans.depth, oceans.speed, oceans.density, oceans.attenuation, depths)
     *properties, depths = [dense(array, float) for array in arrays]
     problem = (*properties, _KINDS[oceans.top], _KINDS[oceans.bottom], oceans.max_phase_speed)
-    estimate = estimate_modes(*problem)
+    estimate, wavelengths = estimate_size(*problem)
+    check_limit("wavelengths of water and layers", wavelengths, "at this frequency")
     check_limit("modes", estimate, "at this frequency and depth")
     counts, room = np.empty(len(oceans), np.int64), int(estimate)
     while True:

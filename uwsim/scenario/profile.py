@@ -1,5 +1,7 @@
 """Sound-speed profiles as arrays: continuing them, cutting them and giving them a random error."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..limits import check_limit
@@ -9,6 +11,7 @@ from .sections import Water
 
 # How fast sound speeds up with pressure in water of one temperature, m/s per m.
 ISOTHERMAL_GRADIENT = 0.0163
+_BUMP_REACH = 3
 
 
 def continued(depth: Floats, speed: Floats, at: Floats) -> Floats:
@@ -31,11 +34,17 @@ def profile_grid(water: Water) -> Floats:
     return np.interp(np.arange(places[-1] + 1), places, depth)
 
 
-def error_shapes(grid: Floats, correlation_depth: float) -> Floats:
-    """Bumps [bump, depth] whose sum, with standard normal weights, has correlation exp(-(Δz / that depth)²)."""
-    centres = np.arange(-3, 2 * grid[-1] / correlation_depth + 4) * correlation_depth / 2
-    bumps = np.exp(-2 * ((grid - centres[:, None]) / correlation_depth) ** 2)
-    return bumps / np.sqrt((bumps**2).sum(axis=0))
+def smooth_error(grid: Floats, correlation_depth: float, normals: Callable[[int], Floats]) -> Floats:
+    """Errors [draw, grid] of unit variance, with correlation exp(-(Δz / correlation_depth)²).
+
+    They are sums of evenly spaced Gaussian bumps. `normals(count)` gives the bumps' weights [draw, count].
+    """
+    place = 2 * grid / correlation_depth + _BUMP_REACH
+    nearby = np.rint(place).astype(int) + np.arange(-_BUMP_REACH, _BUMP_REACH + 1)[:, None]
+    bumps = np.exp(-0.5 * (place - nearby) ** 2)
+    bumps /= np.sqrt((bumps**2).sum(axis=0))
+    weights = normals(nearby.max() + 1)
+    return sum(weights[:, which] * heights for which, heights in zip(nearby, bumps, strict=True))
 
 
 def cut_at_seabed(grid: Floats, speeds: Floats, seabed: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from ..errors import InputError
 from ..oceans import Complexes, Floats, Integers, Oceans
 from ..scenario.numbers import Distribution, extent, standard_normal
 from ..scenario.oceans import build_oceans
-from ..scenario.profile import continued, error_shapes, profile_grid
+from ..scenario.profile import continued, profile_grid, smooth_error
 from ..scenario.scenario import SITE_SECTIONS, Scenario
-from ..scenario.sections import EvenDepths, replace_distributions
+from ..scenario.sections import GAIN, EvenDepths, replace_distributions
 from .random import Stream
 
 BY_PHONE = ("array_gain_error", "array_phase_error")
@@ -63,7 +64,6 @@ class SiteDrawer:
         water = scenario.water
         self.grid = profile_grid(water)
         self.eofs = np.array([np.interp(self.grid, water.profile.depth, eof) for eof in water.profile.eofs])
-        self.bumps = water.speed_error and error_shapes(self.grid, water.speed_error.correlation_depth)
         self.profile_varies = bool(water.profile.eofs or water.speed_error) or any(
             name.startswith("water_profile") for name in self.distributions
         )
@@ -128,6 +128,7 @@ class SiteDrawer:
         gain, phase = (
             _table(e) if isinstance(e, tuple) else e for e in (array.gain_error, array.phase_error)
         )
+        gain = np.clip(gain, GAIN.low, GAIN.high)  # an impossible draw must not overflow before it is redrawn
         response = np.exp(np.log(10) / 20 * gain + 1j * np.radians(phase)) * np.ones((1, phones))
         depth, lean = depth + height * (1 - np.cos(tilt)), height * np.sin(tilt)
         return Sites(drawn, draws, self.grid, speeds, water_depth, depth, lean, response)
@@ -137,14 +138,14 @@ class SiteDrawer:
         means = np.array([continued(depth, mean, self.grid) for mean in _table(water.profile.mean)])
         speeds = np.broadcast_to(means, (len(indices), len(self.grid)))
 
-        def random_sum(purpose: str, shapes: Any) -> Floats:
-            weights = standard_normal(stream.uniform(purpose, indices, len(shapes)))
-            return np.einsum("sk,kz->sz", weights, shapes)  # unlike BLAS, the same bits in any batch
+        def normals(purpose: str, count: int) -> Floats:
+            return standard_normal(stream.uniform(purpose, indices, count))
 
-        if len(self.eofs):
-            speeds = speeds + random_sum("water_profile", self.eofs)
-        if water.speed_error:
-            speeds = speeds + _column(water.speed_error.sd) * random_sum("water_speed_error", self.bumps)
+        if len(self.eofs):  # unlike BLAS, einsum gives the same bits in any batch
+            speeds = speeds + np.einsum("sk,kz->sz", normals("water_profile", len(self.eofs)), self.eofs)
+        if error := water.speed_error:
+            shape = smooth_error(self.grid, error.correlation_depth, partial(normals, "water_speed_error"))
+            speeds = speeds + _column(error.sd) * shape
         return speeds
 
     def _faults(self, sites: Sites) -> Iterator[tuple[str, Any]]:

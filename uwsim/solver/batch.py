@@ -1,6 +1,7 @@
 """The solver's stages, run for each ocean of a batch."""
 
 import cmath
+import math
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ _OCEANS = "f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], i8, i8, f8"
 _CUTOFF_SHIFTS = (0.0, 2e-6, 1e-5)
 
 
-@kernel(f"f8({_OCEANS})")
-def estimate_modes(
+@kernel(f"UniTuple(f8, 2)({_OCEANS})")
+def estimate_size(
     frequency: Floats,
     depth: Floats,
     speed: Floats,
@@ -31,13 +32,15 @@ def estimate_modes(
     top: int,
     bottom: int,
     fastest: float,
-) -> float:
-    """About how many modes the richest ocean has."""
-    most = 0.0
+) -> tuple[float, float]:
+    """About how many modes the richest ocean has, and how many wavelengths the deepest spans."""
+    modes = wavelengths = 0.0
     for ocean in range(len(frequency)):
         column = Column(depth[ocean], speed[ocean], density[ocean], attenuation[ocean])
-        most = max(most, describe(column, frequency[ocean], top, bottom, fastest, 0.0).modes)
-    return most
+        guide = describe(column, frequency[ocean], top, bottom, fastest, 0.0)
+        modes = max(modes, guide.modes)
+        wavelengths = max(wavelengths, guide.thickness * math.sqrt(guide.highest) / math.tau)
+    return modes, wavelengths
 
 
 @kernel(f"void({_OCEANS}, f8, f8, f8[:, ::1], i8[::1], c16[:, ::1], c16[:, :, ::1])")
