@@ -41,6 +41,7 @@ class Event:
     name: str
     stamp: str  # how its files' names begin
     start: datetime
+    download_bytes: float
     deep_gaps: tuple[tuple[float, float], ...] = ()  # s; chirps replaced the deep source's tones
 
     @property
@@ -56,9 +57,10 @@ S5 = Event(
     "S5",
     "J1312315",
     datetime(1996, 5, 10, 23, 15, tzinfo=UTC),
+    346.5e6,
     ((15, 99), (1010, 1141), (1247, 1339.4), (2243, 2375), (3320.3, 3400), (3486.95, 3559.73)),
 )
-EVENTS = {"S5": S5, "S59": Event("S59", "J1341145", datetime(1996, 5, 13, 11, 45, tzinfo=UTC))}
+EVENTS = {"S5": S5, "S59": Event("S59", "J1341145", datetime(1996, 5, 13, 11, 45, tzinfo=UTC), 297e6)}
 
 
 def find_event(name: str) -> Event:

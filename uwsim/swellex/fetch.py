@@ -6,9 +6,11 @@ import os
 import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 
 import platformdirs
 
+from ..console import progress
 from ..errors import InputError, UwsimError
 from ..files import PathLike, written_whole
 from ..recordings.sio import open_sio
@@ -39,7 +41,7 @@ def fetch_swellex(event: str = "S5", out: PathLike | None = None, *, url: str = 
     log.warning(TERMS)
     if not recording.exists():
         with written_whole(recording) as temporary:
-            _download(url, chosen.recording, temporary)
+            _download(url, chosen.recording, temporary, chosen.download_bytes)
             _check_recording(temporary, chosen)
     if not table.exists():
         try:
@@ -50,15 +52,15 @@ def fetch_swellex(event: str = "S5", out: PathLike | None = None, *, url: str = 
     return [recording, table]
 
 
-def _download(url: str, name: str, path: Path) -> None:
+def _download(url: str, name: str, path: Path, expected_bytes: float = 0) -> None:
     import pooch
 
     address = f"{url.rstrip('/')}/{name}"
     log.info("Downloading %s", address)
-    # The archive's files are gzipped already, and are to be kept so.
-    downloader = pooch.HTTPDownloader(chunk_size=1 << 20, headers={"Accept-Encoding": "identity"})
     try:
-        downloader(address, str(path), None)
+        with progress(name, expected_bytes) as advance:
+            bar = SimpleNamespace(update=advance, reset=lambda: None, close=lambda: None)
+            pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 20)(address, str(path), None)
     except (OSError, ValueError) as error:
         raise UwsimError(
             f"cannot download {address}: {error}. Try again, or fetch it by other means."
