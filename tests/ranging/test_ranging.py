@@ -16,7 +16,7 @@ from uwlearn.zhu2021.plan import PLANS, Cell, Plan, Size
 from uwlearn.zhu2021.recording import load_recording
 
 
-def tow(rows=900, phones=2, bins=126, tones=(40, 71, 100), split="blocks:20"):
+def tow(rows=900, phones=2, bins=500, tones=(40, 71, 100), split="blocks:20"):
     """A passing source: noise with each phone's own striations, and tones that fade with range."""
     random, times, frequencies = (
         np.random.default_rng(0),
@@ -25,7 +25,8 @@ def tow(rows=900, phones=2, bins=126, tones=(40, 71, 100), split="blocks:20"):
     )
     ranges = np.linspace(6000, 1000, rows)
     spacing = np.linspace(1, 1.7, phones)[:, None]
-    striations = 1 + 0.9 * np.cos(60 * spacing * np.log(frequencies / ranges[:, None, None]))
+    phase = spacing * np.log(frequencies / ranges[:, None, None])
+    striations = abs(sum(np.exp(1j * mode * phase) for mode in (0, 23, 61, 110))) ** 2 / 4
     power = (1 + 3e7 / ranges[:, None, None] ** 1.8 * striations) * random.exponential(size=striations.shape)
     power[..., list(tones)] = (
         1e10 / ranges[:, None, None] ** 1.8 * random.gamma(3, size=(rows, phones, len(tones)))
@@ -114,7 +115,7 @@ def test_selection_against_scikit_learn():
 
 def test_zhus_method_learns_with_a_frozen_encoder_and_survives_saving(tmp_path):
     data, options = (
-        tow(400),
+        tow(400, bins=126),
         {"task": "range", "model": "encoder-mlp", "structure": 2, "autoencoder_epochs": 1},
     )
     model = uwlearn.train(data, epochs=8, out=tmp_path / "model", **options)
@@ -155,7 +156,7 @@ def test_the_papers_grid_and_splits():
 
 def test_the_reproduction_writes_every_table_and_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr("uwlearn.ranging.regression._STEPS", 50)
-    uwsim.save_dataset(tow(130, phones=21), tmp_path / "tow.nc")
+    uwsim.save_dataset(tow(130, phones=21, bins=126), tmp_path / "tow.nc")
     recording, size = load_recording(tmp_path / "tow.nc"), Size(9, 1, 1, (1, 1, 1), 2)
     plan = Plan("tiny", (10,), (2,), size, (2,), size)
     report = grid.run(plan, recording, tmp_path).read_text(encoding="utf-8")

@@ -1,15 +1,19 @@
 """Cutting sound into segments and transforming them, a block at a time."""
 
+import itertools
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import scipy.fft
 
 from ..errors import InputError
 from .deployment import Deployment, Run
-from .sound import Stream
 from .tones import ToneFollower
+
+Item = TypeVar("Item")
 
 _BLOCK_VALUES = 1 << 21  # of sound, transformed at a time
 
@@ -41,46 +45,59 @@ class Segmenter:
         )
 
     def blocks(self, follower: ToneFollower | None, spectrum: bool) -> Iterator[dict[str, np.ndarray]]:
-        """Consecutive samples' `snapshots`, given a follower, and their `spectrum`, if asked for."""
-        segments = max(1, _BLOCK_VALUES // (self.length * len(self.channels)))
-        step = max(1, segments // self.snapshots)
-        buffer = np.empty(len(self.channels) * segments * self.length, np.float32)
-        for run in self.deployment.runs:
-            stream = run.stream(self.channels)
-            for first in range(0, self._count(run), step):
-                samples = min(step, self._count(run) - first)
-                near, magnitude = [], None
-                for done in range(
-                    0, self.snapshots, segments
-                ):  # once, unless one sample overfills the buffer
-                    fft = self._transform(stream, buffer, samples, min(segments, self.snapshots - done), run)
-                    if follower:
-                        near.append(follower.near_tones(fft))
-                    if spectrum:
-                        part = (
-                            abs(fft).sum(axis=2) / self.snapshots if self.snapshots > 1 else abs(fft[:, :, 0])
-                        )
-                        magnitude = part if magnitude is None else magnitude + part
+        """Consecutive samples' `snapshots`, given a follower, and their `spectrum`, if asked for.
+
+        Reading, transforming and whatever the caller does with a block each have a thread.
+        """
+        return _ahead(self._analysed(follower, spectrum))
+
+    def _analysed(self, follower: ToneFollower | None, spectrum: bool) -> Iterator[dict[str, np.ndarray]]:
+        near, magnitude, snapshots = [], None, 0
+        for run, sound in _ahead(self._sounds()):
+            fft = scipy.fft.rfft(sound.swapaxes(0, 1))
+            self._check_finite(fft[..., 0], run)
+            if follower:
+                near.append(follower.near_tones(fft))
+            if spectrum:
+                part = abs(fft[..., 1:])
+                part = part.sum(axis=2) / self.snapshots if self.snapshots > 1 else part[:, :, 0]
+                magnitude = part if magnitude is None else magnitude + part
+            snapshots += fft.shape[2]
+            if snapshots == self.snapshots:
                 block = {"snapshots": follower.follow(np.concatenate(near, axis=2))} if follower else {}
-                yield block if magnitude is None else block | {"spectrum": magnitude[..., 1:].swapaxes(0, 1)}
+                yield block if magnitude is None else block | {"spectrum": magnitude}
+                near, magnitude, snapshots = [], None, 0
+
+    def _sounds(self) -> Iterator[tuple[Run, np.ndarray]]:
+        """Sound [phone, sample, snapshot, point]: some whole samples, or a part of one that is too long."""
+        phones = len(self.channels)
+        segments = max(1, _BLOCK_VALUES // (self.length * phones))
+        step = max(1, segments // self.snapshots)
+        for run in self.deployment.runs:
+            stream, count = run.stream(self.channels), self._count(run)
+            for first, done in itertools.product(range(0, count, step), range(0, self.snapshots, segments)):
+                shape = (phones, min(step, count - first), min(segments, self.snapshots - done), self.length)
+                sound = np.empty(shape, np.float32)
+                stream.fill(sound.reshape(phones, -1))
+                yield run, sound
             stream.finish()
 
     def _count(self, run: Run) -> int:
         return run.length // (self.length * self.snapshots)
 
-    def _transform(
-        self, stream: Stream, buffer: np.ndarray, samples: int, snapshots: int, run: Run
-    ) -> np.ndarray:
-        """The next segments' FFTs [phone, sample, snapshot, bin]."""
-        sound = buffer[: len(self.channels) * samples * snapshots * self.length].reshape(
-            len(self.channels), -1
-        )
-        fft = scipy.fft.rfft(stream.fill(sound).reshape(len(self.channels), samples, snapshots, self.length))
-        finite = np.isfinite(fft[..., 0]).all(axis=(1, 2))
-        if not finite.all():
+    def _check_finite(self, sums: np.ndarray, run: Run) -> None:
+        if not np.isfinite(sums).all():
             where = f"{run.files[0].path}" + (", or a file that follows it," if len(run.files) > 1 else "")
+            channel = self.channels[np.nonzero(~np.isfinite(sums))[1][0]] + 1
             raise InputError(
-                f"{where} has NaN or infinite values in channel {self.channels[finite.argmin()] + 1}. "
-                "Leave that channel out with --channels."
+                f"{where} has NaN or infinite values in channel {channel}. Leave that channel out with --channels."
             )
-        return fft
+
+
+def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made in another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
