@@ -45,11 +45,15 @@ def ranger():
     return uwlearn.train(tow(), task="range")
 
 
-def test_the_default_ranges_on_its_own_phone_and_on_another(ranger):
+def test_the_default_ranges_on_its_own_phone_and_on_another(ranger, monkeypatch):
     own, other = (uwlearn.evaluate(ranger, tow(), phone=phone) for phone in (1, 2))
     assert own["samples"] == other["samples"] == (tow()["split"] == 2).sum()
-    assert own["rmse_m"] < other["rmse_m"] / 2  # the striations help, though only where they were learned
-    assert other["rmse_m"] < 350  # guessing the mean gives 1440
+    monkeypatch.setattr(ranger, "trust", (0, 0))
+    own_by_level, other_by_level = (uwlearn.evaluate(ranger, tow(), phone=phone) for phone in (1, 2))
+    # The striations help where they were learned, and do little harm elsewhere.
+    assert own["mse_km2"] < 0.7 * own_by_level["mse_km2"]
+    assert other["mse_km2"] < 1.2 * other_by_level["mse_km2"]
+    assert other["rmse_m"] < 250  # guessing the mean gives 1440
 
 
 def test_each_spectrum_is_ranged_by_itself(ranger):
