@@ -36,6 +36,10 @@ def main() -> None:
 @click.option("--features", type=click.Choice(FEATURES), help="For rf, svm, fnn and vgg16. [default: pcsdm]")
 @phone_option
 @click.option("--epochs", type=click.IntRange(1), help="For networks: passes over the data.")
+@click.option("--autoencoder-epochs", type=click.IntRange(1), help="For encoder-mlp. [default: --epochs]")
+@click.option("--structure", type=click.Choice(["original", "1", "2"]), help="For encoder-mlp. [default: 1]")
+@click.option("--supervised", is_flag=True, default=None, help="For encoder-mlp: skip the autoencoder.")
+@click.option("--selection/--no-selection", default=None, help="For encoder-mlp: select frequencies or not.")
 @click.option("--n", type=click.IntRange(8), help="With --env: samples to simulate for each epoch.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @uwsim.overrides_option

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import torch
 import xarray as xr
+from click.testing import CliRunner
 
 import uwlearn
 import uwsim
+from uwlearn.commands import main
 from uwlearn.evaluation import describe
 from uwlearn.ranging import fitting, selection
 from uwlearn.ranging.networks import Decoder, Encoder
@@ -169,3 +171,14 @@ def test_the_reproduction_writes_every_table_and_resumes(tmp_path, monkeypatch):
     assert (tmp_path / "track.png").exists() and (tmp_path / "loadings.png").exists()
     monkeypatch.setattr(grid, "run_cell", lambda *_: pytest.fail("a finished cell was trained again"))
     assert grid.run(plan, recording, tmp_path).read_text(encoding="utf-8") == report
+
+
+def test_the_supervised_control_from_the_command(tmp_path):
+    uwsim.save_dataset(tow(60, bins=126), tmp_path / "tow.nc")
+    options = (
+        "--task range --model encoder-mlp --structure 2 --supervised --no-selection --epochs 1 --phone 2"
+    )
+    arguments = ["train", str(tmp_path / "tow.nc"), *options.split(), "--out", str(tmp_path / "model")]
+    assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
+    model = uwlearn.load_model(tmp_path / "model")
+    assert (list(model.report), len(model.selected), model.sensors.phone) == (["step_two"], 126, 2)

@@ -113,3 +113,8 @@ def test_the_wrong_event_or_array_is_refused(sio_file):
         uwsim.convert_swellex()
     with pytest.raises(InputError, match="only S5"):
         write_standin("unwritten.sio", event="S59")
+
+
+def test_the_stand_in_never_replaces_a_real_recording(sio_file):
+    with pytest.raises(InputError, match="did not simulate"):
+        write_standin(sio_file(np.ones((21, 10)), RECORDING))

@@ -174,7 +174,7 @@ def _tones(frequencies: np.ndarray | None, rate: float, length: int) -> np.ndarr
         )
     # Closer than two bins, a tone lies in the window's main lobe about another, or about its own mirror image.
     lines = np.sort([-frequencies.min(), *frequencies, rate - frequencies.max()])
-    if (closest := np.diff(lines).min()) * length / rate < 2 - 1e-9:
+    if (closest := np.diff(lines).min()) * length / rate < 1.95:
         raise InputError(
             f"--frequency: segments of {length / rate:g} s cannot tell the tone at "
             f"{abs(lines[np.diff(lines).argmin()]):g} Hz from its neighbour or its mirror image. "

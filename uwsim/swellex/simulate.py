@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..files import PathLike, written_whole
 from ..recordings.contents import Contents
 from ..recordings.options import flag
-from ..recordings.sio import write_sio
+from ..recordings.sio import open_sio, write_sio
 from .convert import event_options, prepare_event
 from .experiment import S5, find_event
 from .standin import simulate_sound
@@ -43,6 +43,8 @@ def write_standin(out: PathLike, seed: int = 0, event: str = "S5", **options: An
         raise InputError(
             f"{out} is the whole recording. Give {' and '.join(needless)} to uwsim swellex convert."
         )
+    if out.exists() and open_sio(out).comment != MARK:
+        raise InputError(f"{out} is a recording that uwsim did not simulate. Choose another name.")
     track = out.with_name(out.name[: out.name.lower().rindex(".sio")] + ".track.csv")
     times = np.arange(DURATION + 1)
     with written_whole(track) as temporary:
