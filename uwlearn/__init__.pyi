@@ -4,4 +4,6 @@ from .model import Model as Model
 from .prediction import predict as predict
 from .storage import load_model as load_model
 from .storage import save_model as save_model
+from .torch_data import SimulatedDataset as SimulatedDataset
+from .torch_data import TorchDataset as TorchDataset
 from .training import train as train

@@ -17,9 +17,10 @@ MODEL_NAMES = "; ".join(
 )
 
 
-def refuse_to_overwrite(out: Path | None, *inputs: str | None) -> None:
-    if out and out.exists() and any(name and Path(name).exists() and out.samefile(name) for name in inputs):
-        raise uwsim.InputError(f"{out} is an input, and would be overwritten. Choose another name.")
+def quickly(name: str) -> Any:
+    """One of the package's functions, imported as fast as can be."""
+    with uwsim.quick_imports():
+        return getattr(uwlearn, name)
 
 
 @click.group(cls=uwsim.CommandGroup)
@@ -49,10 +50,7 @@ def main() -> None:
 )
 def train(data: tuple[str, ...], out: Path, **options: Any) -> None:
     """Train a model on DATA, or on samples simulated from --env."""
-    refuse_to_overwrite(out, *data, options["env"])
-    # Claimed first, so that a place that cannot be written is found before the training and not after.
-    with uwsim.written_whole(out) as path:
-        uwlearn.train(data or None, out=path, **options)
+    quickly("train")(data or None, out=out, **options)
     click.echo(out)
 
 
@@ -67,7 +65,7 @@ def train(data: tuple[str, ...], out: Path, **options: Any) -> None:
 )
 def evaluate(model: str, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score MODEL on the labelled samples of DATA that it did not learn from."""
-    scores = uwlearn.evaluate(model, data, **options)
+    scores = quickly("evaluate")(model, data, **options)
     from .evaluation import describe
 
     click.echo(json.dumps(scores, indent=2) if as_json else describe(scores))
@@ -82,8 +80,7 @@ def evaluate(model: str, data: tuple[str, ...], as_json: bool, **options: Any) -
 @phone_option
 def predict(model: str, data: str, out: Path, phone: int | None) -> None:
     """Write MODEL's answer for every sample of DATA."""
-    refuse_to_overwrite(out, model, data, f"{data}.nc")
-    uwlearn.predict(model, data, phone=phone, out=out)
+    quickly("predict")(model, data, phone=phone, out=out)
     click.echo(out)
 
 

@@ -64,19 +64,12 @@ def describe(scores: dict[str, Any]) -> str:
 
 def unseen_results(model: Model, reader: Reader, split: str | None = None) -> xr.Dataset:
     """Predictions beside labels, for the labelled samples of `split` that the model did not learn from."""
-    chosen = reader.labelled(TASKS[model.task].labels)
+    chosen = reader.labelled(TASKS[model.task].labels) & reader.in_split(split)
+    where = f"in the {split} split of" if split in SPLITS else "in"
     if not chosen.any():
-        raise uwsim.InputError(f"{reader.name} has no labelled samples. Use uwlearn predict on it.")
-    splits = reader.columns.get("split")
-    if split not in (None, "all"):
-        if split not in SPLITS:
-            raise uwsim.InputError(f"there is no split {split!r}. Choose from: {', '.join(SPLITS)}, all")
-        if splits is None or not (chosen := chosen & (splits == SPLITS[split])).any():
-            raise uwsim.InputError(
-                f"{reader.name} has no labelled samples in a {split} split. Leave --split out."
-            )
-    if splits is not None and reader.identity in model.history.sets:
-        chosen &= splits == SPLITS["test"]
+        raise uwsim.InputError(f"there are no labelled samples {where} {reader.name}. Use uwlearn predict.")
+    if "split" in reader.columns and reader.identity in model.history.sets:
+        chosen &= reader.columns["split"] == SPLITS["test"]
     if chosen.any():
         results = predict_rows(model, reader, np.flatnonzero(chosen), (*LABELS, "snr", "environment", "key"))
         unseen = ~np.isin(results["key"].values, model.history.keys)
@@ -84,7 +77,6 @@ def unseen_results(model: Model, reader: Reader, split: str | None = None) -> xr
             if not unseen.all():
                 log.info("%s: left out %d samples that the model learned from.", reader.name, (~unseen).sum())
             return results.drop_vars("key").isel(sample=unseen)
-    where = f"in the {split} split of" if split in SPLITS else "of"
     raise uwsim.InputError(
         f"the model learned from every labelled sample {where} "
         f"{reader.name}, so a score would flatter it. Evaluate on a test split or on other data."

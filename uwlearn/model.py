@@ -40,6 +40,11 @@ class Model(ABC):
         self.options = self.defaults | options
         self.history = History()
 
+    @classmethod
+    def simulation(cls, scenario: "uwsim.Scenario") -> tuple["uwsim.Scenario", int]:
+        """What to simulate when training on `scenario`, and how many samples an epoch."""
+        return scenario, cls.simulated_size
+
     @abstractmethod
     def fit(self, source: Source) -> None:
         """Learn from `source.train` and tune on `source.validation`, with `self.seed` for all chance."""

@@ -38,6 +38,8 @@ def predict(
     suffix = None if out is None else Path(out).suffix.lower()
     if suffix not in (None, ".csv", ".nc"):
         raise uwsim.InputError(f"cannot write {out}: its name must end in .csv or .nc")
+    if out is not None and suffix == ".nc" and _holds_other_data(Path(out)):
+        raise uwsim.InputError(f"{out} holds other data, which would be overwritten. Choose another name.")
     predictions = as_model(model).predict(data, phone=phone)
     if out is not None:
         with uwsim.written_whole(out) as path:
@@ -46,6 +48,10 @@ def predict(
             else:
                 predictions.to_netcdf(path, engine="netcdf4")
     return predictions
+
+
+def _holds_other_data(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0 and "task" not in uwsim.open_dataset(path).attrs
 
 
 def predict_rows(

@@ -27,6 +27,8 @@ TASKS = {
 }
 
 MODELS = {
+    ("classify", "beams"): "uwlearn.classify.beams:BeamClassifier",
+    ("classify", "mode-ratio"): "uwlearn.classify.mode_ratio:ModeRatioClassifier",
     ("classify", "rf"): "uwlearn.classify.paper:ForestClassifier",
     ("classify", "svm"): "uwlearn.classify.paper:SvmClassifier",
     ("classify", "fnn"): "uwlearn.classify.paper:FnnClassifier",
@@ -37,8 +39,8 @@ MODELS = {
 
 # Each is called as reproduce(out, quick=..., data=...), and returns the path of its report.
 REPRODUCTIONS = {
-    "choi2019": "uwlearn.choi2019:reproduce",
     "zhu2021": "uwlearn.zhu2021.grid:reproduce",
+    "choi2019": "uwlearn.choi2019.experiment:reproduce",
 }
 
 FEATURES = ("pcsdm", "pcsdm-abs", "mcsdm", "mcsdm-abs")

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,21 @@ HEADER, ARRAYS = "model.json", "arrays.safetensors"
 MARK = "$stored"
 
 
+def check_place(path: PathLike) -> None:
+    """Refuse, before any long work, a path that cannot be written or that holds anything but a model."""
+    path = Path(path)
+    if path.is_dir() or (path.exists() and path.stat().st_size and not _is_model(path)):
+        raise uwsim.InputError(f"{path} is not a model, and would be overwritten. Choose another name.")
+    uwsim.check_writable(path.parent)
+
+
+def _is_model(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, HEADER).exists()
+
+
 def save_model(model: Model, path: PathLike) -> None:
     """Write everything that the model needs to predict."""
+    check_place(path)
     arrays: dict[str, np.ndarray] = {}
     members: dict[str, bytes] = {}
 
@@ -43,7 +57,8 @@ def save_model(model: Model, path: PathLike) -> None:
             kind = "array" if isinstance(value, np.ndarray) else "tensor"
             array = value if kind == "array" else value.numpy(force=True)
             is_complex = np.iscomplexobj(array)
-            arrays[name] = np.stack([array.real, array.imag], -1) if is_complex else array.copy(order="C")
+            # safetensors writes an array's memory as it lies, whatever its strides.
+            arrays[name] = (np.stack([array.real, array.imag], -1) if is_complex else array).copy(order="C")
             return {MARK: kind, "name": name, "complex": is_complex}
         return value
 

@@ -9,6 +9,7 @@ from .data.reader import Data, PathLike
 from .data.sources import simulated_source, stored_source
 from .model import Model
 from .registry import TASKS, model_class
+from .storage import check_place
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,8 @@ def train(
         raise uwsim.InputError(
             "-D needs --env" if overrides else "give data to train on, or --env to simulate it"
         )
+    if out is not None:
+        check_place(out)
     scenario = None if env is None else uwsim.load_scenario(env, overrides)
     if data is not None:
         if n is not None:
@@ -49,7 +52,8 @@ def train(
             )
         source = stored_source(data, kind.input, labels, scenario, phone, seed, engine)
     elif scenario is not None:
-        source = simulated_source(scenario, kind.input, labels, n or kind.simulated_size, seed, engine)
+        scenario, size = kind.simulation(scenario)
+        source = simulated_source(scenario, kind.input, labels, n or size, seed, engine)
 
     given = {key: value for key, value in options.items() if value is not None}
     trained: Model = kind(task, name, source.sensors, seed, given)

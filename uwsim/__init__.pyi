@@ -12,6 +12,7 @@ from .dataset.summary import describe_dataset as describe_dataset
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .errors import UwsimError as UwsimError
+from .files import check_writable as check_writable
 from .files import written_whole as written_whole
 from .generation.generate import generate as generate
 from .jit import inlined as inlined

@@ -52,7 +52,7 @@ class PaperClassifier(Model):
 
 class ForestClassifier(PaperClassifier):
     learner_class = Forest
-    defaults: ClassVar = {"features": "pcsdm", "trees": None}
+    defaults: ClassVar = {"features": "pcsdm", "trees": None, "max_features": None}
 
 
 class SvmClassifier(PaperClassifier):

@@ -18,7 +18,8 @@ class History:
 
 def sample_keys(values: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each row of real `values`, whatever the order within the row."""
-    bits = np.ascontiguousarray(values, np.float32).reshape(len(values), -1).view(np.uint32).astype(np.uint64)
+    bits = values.astype(np.float64).reshape(len(values), -1).view(np.uint64)
+    bits ^= bits >> np.uint64(29)
     bits *= np.uint64(0x9E3779B97F4A7C15)
     bits ^= bits >> np.uint64(29)
     bits *= np.uint64(0xBF58476D1CE4E5B9)

@@ -1,24 +1,23 @@
 """Reading rows of one data set as a model wants them: checked, scaled, and in its order of phones."""
 
 import json
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 import uwsim
 
+from ..registry import SPLITS
+from .checks import MatrixChecker, refuse
 from .history import sample_keys
 from .sensors import Sensors, listed, match_frequencies, match_phones
 
 if TYPE_CHECKING:
     from ..model import Model
-
-log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | xr.Dataset | Sequence[PathLike | xr.Dataset]
@@ -52,7 +51,6 @@ class Reader:
         self.size = self.dataset.sizes["sample"]
         if not self.size:
             raise uwsim.InputError(f"{self.name} holds no samples")
-        self._reported_dead = False
         if input == "spectrum":
             frequency = self._coordinate("bin")
             self.phone = self._chosen_phone(phone, sensors)
@@ -79,8 +77,8 @@ class Reader:
 
     @cached_property
     def scenario(self) -> "uwsim.Scenario | None":
-        text = self.dataset.attrs.get("scenario")
-        return uwsim.load_scenario(json.loads(text)) if text else None
+        text = str(self.dataset.attrs.get("scenario"))
+        return uwsim.load_scenario(json.loads(text)) if text.startswith("{") else None
 
     @property
     def identity(self) -> str | None:
@@ -104,26 +102,38 @@ class Reader:
             known &= values >= 0 if label == "submerged" else np.isfinite(values)
         return known
 
+    def in_split(self, split: str | None) -> np.ndarray:
+        """Which rows are in the named split. None and "all" take every row."""
+        if split is None or split == "all":
+            return np.ones(self.size, bool)
+        if split not in SPLITS:
+            raise uwsim.InputError(f"there is no split {split!r}. Choose from: {', '.join(SPLITS)}, all")
+        if "split" not in self.columns or not (rows := self.columns["split"] == SPLITS[split]).any():
+            raise uwsim.InputError(f"{self.name} has no {split} split. Name another, or none.")
+        return rows
+
     def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Ascending `rows`, in groups that lie close together in the file."""
         if len(rows):
             yield from np.split(rows, np.flatnonzero(np.diff(rows // self.block_size)) + 1)
 
     def read(self, rows: np.ndarray, noise_seed: int = 0) -> Batch:
-        """One of `blocks`: the model's input, the small variables, and each sample's `key`."""
+        """Ascending `rows`: the model's input, the small variables, and each sample's `key`."""
         batch = {name: values[rows] for name, values in self.columns.items()}
         values = self._values(rows)
         if self.input == "spectrum":
             values = values[:, self.frequencies].astype(np.float32)
-            self._refuse(~np.isfinite(values).all(axis=1), batch, "has NaN or infinite values")
+            refuse(~np.isfinite(values).all(axis=1), self.name, batch["sample"], "has NaN or infinite values")
             return batch | {"spectrum": values, "key": sample_keys(values)}
         if self.stored == "pressure":
-            batch["key"] = sample_keys(values.real)
-            values = self._with_noise(values, batch, noise_seed)
-        if self.stored != "pcsdm":
-            values = uwsim.csdm(values)
-        batch.setdefault("key", sample_keys(np.einsum("sfii->sfi", values).real))
-        return batch | self._checked(self._ordered(values), batch)
+            keys = sample_keys(values.real)
+            seed = np.random.SeedSequence([noise_seed, int(keys[0]) % 2**63]).generate_state(1)[0]
+            snapshots = self._snapshots
+            values = uwsim.noisy_snapshots(values, batch["snr"], snapshots, int(seed))
+        pcsdm = self._ordered(values if self.stored == "pcsdm" else uwsim.csdm(values))
+        batch["key"] = keys if self.stored == "pressure" else sample_keys(pcsdm[:, :, 0].real)
+        batch["pcsdm"], batch["live"] = self._checker.checked(pcsdm, batch["sample"])
+        return batch
 
     def mode_filter(self) -> np.ndarray | None:
         """The set's own H[frequency, mode, phone], if it has one, in the order of `sensors`."""
@@ -180,21 +190,33 @@ class Reader:
         return phone
 
     def _values(self, rows: np.ndarray) -> np.ndarray:
-        span = self.dataset[self.stored].variable.isel(sample=slice(rows[0], rows[-1] + 1))
+        # One stretch of a file reads faster than its rows one by one, unless most of it is not wanted.
+        close = rows[-1] - rows[0] < 8 * len(rows)
+        part = self.dataset.variables[self.stored].isel(
+            sample=slice(rows[0], rows[-1] + 1) if close else rows
+        )
         if self.input == "spectrum":
-            values = span.isel(phone=self.phone - 1).load().transpose("sample", "bin").values
+            values = part.isel(phone=self.phone - 1).load().transpose("sample", "bin").values
         else:
-            values = _complex(span, DIMENSIONS[self.stored])
+            values = _complex(part, DIMENSIONS[self.stored])
         return values if len(values) == len(rows) else values[rows - rows[0]]
 
-    def _with_noise(self, pressure: np.ndarray, batch: Batch, seed: int) -> np.ndarray:
-        if self.scenario is None or "snr" not in batch:
-            raise uwsim.InputError(
-                f"{self.name} has only pressure, without the snr and the scenario that adding noise needs. "
-                "Make it again with --store pcsdm."
-            )
-        block_seed = np.random.SeedSequence([seed, int(batch["key"][0]) % 2**63]).generate_state(1)[0]
-        return uwsim.noisy_snapshots(pressure, batch["snr"], self.scenario.signal.snapshots, int(block_seed))
+    @cached_property
+    def _checker(self) -> MatrixChecker:
+        present = (self.frequencies >= 0)[:, None] & (self.phones >= 0)
+        return MatrixChecker(self.name, self.sensors.phone_depth, present, self.gaps)
+
+    @cached_property
+    def _snapshots(self) -> int:
+        """How many snapshots the scenario would have made of the stored pressure."""
+        if self.scenario is None or "snr" not in self.columns:
+            reason = "without the snr and the scenario that adding noise needs"
+        else:
+            scenario = self.scenario.for_set(self.dataset.attrs.get("set", next(iter(self.scenario.sets))))
+            if not (scenario.interferer or scenario.signal.surface_noise):
+                return scenario.signal.snapshots
+            reason = "from which its scenario's interferer or surface noise cannot be made"
+        raise uwsim.InputError(f"{self.name} has only pressure, {reason}. Make it again with --store pcsdm.")
 
     def _ordered(self, pcsdm: np.ndarray) -> np.ndarray:
         """The matrices in the model's order, with zeros for what the data lacks."""
@@ -204,57 +226,13 @@ class Reader:
                 np.moveaxis(pcsdm, axis, 0)[index < 0] = 0
         return pcsdm
 
-    def _checked(self, pcsdm: np.ndarray, batch: Batch) -> Batch:
-        power = np.einsum("sfii->sfi", pcsdm).real.astype(float)
-        live = np.isfinite(power) & (power > 0)
-        dead = ~live & (self.frequencies >= 0)[:, None] & (self.phones >= 0)
-        if dead.any():
-            self._report_dead(dead, np.isfinite(power).all(axis=(1, 2)), batch)
-            pcsdm = np.where(live[..., None] & live[..., None, :], pcsdm, 0)
-        mean = np.where(live, power, 0).sum(axis=(1, 2)) / np.maximum(live.sum(axis=(1, 2)), 1)
-        parts = np.ascontiguousarray(pcsdm).view(pcsdm.real.dtype)
-        scale = np.where(mean > 0, mean, 1).astype(parts.dtype)[:, None, None, None]
-        pcsdm = (parts / scale).astype(np.float32, copy=False).view(np.complex64)
-
-        # Two rows against their columns catch a reordering of one axis, far faster than a full test.
-        rows = [0, pcsdm.shape[2] // 2]
-        skew = np.abs(pcsdm[:, :, rows] - pcsdm[..., rows].swapaxes(2, 3).conj()).max(axis=(1, 2, 3))
-        total = pcsdm.view(np.float32).reshape(len(pcsdm), -1).sum(axis=1)
-        self._refuse(~np.isfinite(total), batch, "has NaN or infinite values")
-        self._refuse(skew > 0.02, batch, "is not Hermitian", _REORDER)
-        return {"pcsdm": pcsdm, "live": live}
-
-    def _report_dead(self, dead: np.ndarray, finite: np.ndarray, batch: Batch) -> None:
-        depths = listed(np.array(self.sensors.phone_depth)[dead.any(axis=(0, 1))])
-        if not self.gaps:
-            self._refuse(~finite, batch, f"has NaN or infinite values (phones at {depths} m)")
-            self._refuse(
-                dead.any(axis=(1, 2)),
-                batch,
-                f"has no power on its phones at {depths} m",
-                f"Drop those samples, or train a model without those phones. {_REORDER}",
-            )
-        if not self._reported_dead:
-            log.warning("%s: the phones at %s m are left out where they are dead.", self.name, depths)
-            self._reported_dead = True
-
-    def _refuse(self, bad: Any, batch: Batch, fault: str, cure: str = "Drop such samples.") -> None:
-        if bad.any():
-            raise uwsim.InputError(
-                f"{self.name}: {self.stored} of sample {batch['sample'][bad][0]} {fault}. {cure}"
-            )
-
-
-_REORDER = "To reorder or drop phones, use uwsim.select_phones, which treats rows and columns alike."
-
 
 def _complex(variable: xr.Variable, dimensions: tuple[str, ...]) -> np.ndarray:
-    values: Any = variable.load().transpose(*dimensions, ...).values
-    return (
-        values[..., 0] + 1j * values[..., 1]
-        if "ri" in variable.dims
-        else values.astype(np.result_type(values, 1j), copy=False)
-    )
+    values = variable.load().transpose(*dimensions, ...).values
+    kind = np.result_type(values, np.complex64)
+    if "ri" in variable.dims:
+        return np.ascontiguousarray(values, np.finfo(kind).dtype).view(kind)[..., 0]
+    return values.astype(kind, copy=False)
 
 
 def as_list(data: Data) -> list[PathLike | xr.Dataset]:

@@ -1,7 +1,10 @@
 """What a model fits from: batches that can be read again, out of files or the simulator."""
 
+import os
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +21,7 @@ from .sensors import Sensors, match_frequencies, match_phones
 MIXED_BLOCKS = 16
 # Where the data sets no samples aside for tuning, one in this many is used for it.
 TUNING_STRIDE = 7
+THREADS = min(8, os.cpu_count() or 1)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -88,8 +92,14 @@ class SimulatedSamples(Samples):
     def batches(self, epoch: int | None = None) -> Iterator[Batch]:
         first = self.start + (epoch or 0) * self.size
         step = max(2, BLOCK_BYTES // (16 * len(self.frequencies) * len(self.phones) ** 2) * 2)
-        for start in range(first, first + self.size, step):
-            yield self.read(start, min(start + step, first + self.size))
+        # The simulator releases the GIL, so the next batches are made while the caller works on this one.
+        ahead: deque[Future[Batch]] = deque()
+        with ThreadPoolExecutor(THREADS) as pool:
+            for start in range(first, first + self.size, step):
+                ahead.append(pool.submit(self.read, start, min(start + step, first + self.size)))
+                if len(ahead) > THREADS:
+                    yield ahead.popleft().result()
+            yield from (job.result() for job in ahead)
 
     def read(self, start: int, stop: int) -> Batch:
         batch = self.simulator(start, stop) | {"sample": np.arange(start, stop)}

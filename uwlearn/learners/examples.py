@@ -16,10 +16,14 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 class Examples:
-    """`transform` turns a batch of `samples` into features[sample, ...] and labels[sample]."""
+    """`transform` turns a batch of `samples` into features[sample, ...] and labels[sample, ...].
 
-    def __init__(self, samples: Samples, transform: Callable[[Batch], Pair]) -> None:
+    With `reuse`, the first epoch is kept for the later ones even where they would be fresh.
+    """
+
+    def __init__(self, samples: Samples, transform: Callable[[Batch], Pair], reuse: bool = False) -> None:
         self.samples, self.transform, self.size = samples, transform, samples.size
+        self.fresh = samples.fresh and not reuse
 
     @cached_property
     def first(self) -> Pair:
@@ -36,6 +40,11 @@ class Examples:
         count = min(self.size, self.capacity, most or self.size)
         if count < self.size:
             log.warning("This model holds its data in memory, so it uses %d of %d samples.", count, self.size)
+        return self.some(count)
+
+    def some(self, count: int) -> Pair:
+        """Up to `count` examples: a random choice if there are more."""
+        count = min(count, self.size, self.capacity)
         features, labels = (np.empty((count, *part.shape[1:]), part.dtype) for part in self.first)
         done = 0
         for batch in self.samples.batches(0 if count < self.size else None):
@@ -48,7 +57,7 @@ class Examples:
 
     def minibatches(self, size: int, epoch: int, random: np.random.Generator) -> Iterator[Pair]:
         """One shuffled pass, in groups of about `size`."""
-        streamed = self.samples.fresh or self.size > self.capacity
+        streamed = self.fresh or self.size > self.capacity
         for features, labels in (
             map(self.transform, self.samples.batches(epoch)) if streamed else [self._kept]
         ):

@@ -1,5 +1,6 @@
 """A random forest, with Choi's search over the number of trees and of features to a split."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,33 @@ from .examples import Examples
 
 
 class Forest(Learner):
-    """Tries 2, 4, 8 and so on up to `trees`. Each forest is the start of the next, so one is grown."""
+    """A small forest is the start of a larger one, so only the largest of `trees` is grown."""
 
-    def __init__(self, classes: int, seed: int, trees: int = 256) -> None:
+    def __init__(
+        self,
+        classes: int,
+        seed: int,
+        trees: Sequence[int] = (2, 4, 8, 16, 32, 64, 128, 256),
+        max_features: Sequence[str] = ("log2", "sqrt"),
+    ) -> None:
         super().__init__(classes, seed)
-        self.trees = trees
+        self.trees, self.max_features = trees, max_features
 
     def fit(self, train: Examples, validation: Examples) -> None:
         (features, labels), (held_features, held_labels) = train.arrays(), validation.arrays()
         # Trees read one feature of many samples at a time.
         features = np.asfortranarray(features)
         best = np.inf
-        with uwsim.progress("Growing forests", 2) as advance:
-            for rule in ("log2", "sqrt"):
+        with uwsim.progress("Growing forests", len(self.max_features)) as advance:
+            for rule in self.max_features:
                 forest = RandomForestClassifier(
-                    self.trees, max_features=rule, random_state=self.seed, n_jobs=-1
+                    max(self.trees), max_features=rule, random_state=self.seed, n_jobs=-1
                 )
                 trees = forest.fit(features, labels).estimators_
                 votes = np.zeros((len(held_labels), forest.n_classes_))
                 for count, tree in enumerate(trees, 1):
                     votes += tree.predict_proba(held_features, check_input=False)
-                    if count == self.trees or (count > 1 and count.bit_count() == 1):
+                    if count in self.trees:
                         errors = np.mean(forest.classes_[votes.argmax(axis=1)] != held_labels)
                         if errors < best:
                             best, self.forest, self.chosen = (

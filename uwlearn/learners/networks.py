@@ -42,7 +42,7 @@ class Network(Learner):
     def fit(self, train: Examples, validation: Examples) -> None:
         self.mean = train.first[0].mean(axis=0)
         self.spread = float((train.first[0] - self.mean).std()) or 1.0
-        held_features, held_labels = validation.arrays(min(validation.size, 8_000))
+        held_features, held_labels = validation.some(8_000)
         random, best = np.random.default_rng(self.seed), (np.inf, np.inf)
         with seeded(self.seed), uwsim.progress("Training", self.epochs * train.size) as advance:
             self.network = self.layers(self.mean.shape).to(device())

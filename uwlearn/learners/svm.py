@@ -35,7 +35,7 @@ class Svm(Learner):
 
     def fit(self, train: Examples, validation: Examples) -> None:
         features, labels = train.arrays(MOST_SAMPLES)
-        held_features, held_labels = validation.arrays(MOST_SAMPLES)
+        held_features, held_labels = validation.some(MOST_SAMPLES)
         self.scale = VARIANCE / (float(features.var(axis=0).sum()) or 1.0)
         distances, held_distances = (self._distances(rows, features) for rows in (features, held_features))
         best = np.inf
@@ -51,9 +51,10 @@ class Svm(Learner):
         self.support = features[self.machine.support_]
         known = np.isin(held_labels, self.machine.classes_)
         positions = np.searchsorted(self.machine.classes_, held_labels[known])
-        self.sharpness = (
-            fitted_sharpness(self._scores(held_features[known]), positions) if known.any() else 1.0
-        )
+        # The scores' size follows C, and says nothing of how sure they are.
+        scores = self._scores(held_features)
+        spread = float(scores.std()) or 1.0
+        self.sharpness = fitted_sharpness(scores[known] / spread, positions, doubt=2) / spread
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(features), self.classes))

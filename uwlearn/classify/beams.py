@@ -1,0 +1,61 @@
+"""The default classifier: learned beams on the leading eigenvector, and a small network on their levels."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+import uwsim
+
+from ..data.reader import Batch
+from ..data.sources import Source
+from ..model import Model
+from .beam_network import as_parts, leading_vectors, logits, signal_part
+
+# The solver's work on an ocean goes as the square of its modes. This much takes some ten seconds.
+SOLVER_BUDGET = 1.3e8
+
+
+class BeamClassifier(Model):
+    """Only training imports torch, so a prediction starts quickly."""
+
+    defaults: ClassVar = {"epochs": None}
+    simulated_size = 500_000
+
+    @classmethod
+    def simulation(cls, scenario: "uwsim.Scenario") -> tuple["uwsim.Scenario", int]:
+        """As many samples and oceans as about a minute allows. Solving an ocean costs far more than a source."""
+        values = len(scenario.frequencies) * len(scenario.phone_depths) ** 2
+        size = int(np.clip(cls.simulated_size * 2 * 48**2 / values, 10_000, cls.simulated_size))
+        modes = 1.4 * scenario.frequencies * scenario.nominal().water.depth / 1500
+        oceans = SOLVER_BUDGET / np.sum(modes**2 + 500)
+        shared = int(np.clip(2 * round(size / oceans / 2), 2, 100))
+        shared = max(shared, scenario.samples_per_environment)
+        return uwsim.load_scenario(scenario, {"samples_per_environment": shared}), size
+
+    def fit(self, source: Source) -> None:
+        from ..learners.calibration import fitted_sharpness
+        from .beam_training import BeamTraining
+
+        training = BeamTraining(source, self.seed)
+        self.basis, self.weights = training.basis, training.run(self.options["epochs"])
+        vectors, labels = training.held_out
+        odds = self._log_odds(vectors)
+        self.sharpness = fitted_sharpness(np.stack([0 * odds, odds], 1), labels[:, 0].astype(int), doubt=0.3)
+
+    def predict_batch(self, batch: Batch) -> dict[str, np.ndarray]:
+        odds = self.sharpness * self._log_odds(leading_vectors(batch["pcsdm"])).astype(float)
+        return {"p_submerged": np.exp(-np.logaddexp(0, -odds))}
+
+    def state(self) -> dict[str, Any]:
+        return {"basis": self.basis, "weights": self.weights, "sharpness": self.sharpness}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.basis, self.weights, self.sharpness = state["basis"], state["weights"], state["sharpness"]
+
+    def _log_odds(self, vectors: np.ndarray) -> np.ndarray:
+        return logits(self.weights, *signal_part(self.basis, as_parts(vectors)), np.log, _silu)[:, 0]
+
+
+def _silu(values: np.ndarray) -> np.ndarray:
+    half = values / 2
+    return half + half * np.tanh(half)
