@@ -41,6 +41,8 @@ def evaluate(
     shared = [name for name in parts[0].data_vars if all(name in part for part in parts)]
     results = xr.concat([part[shared] for part in parts], "sample")
     scores = {"task": model.task, "model": model.name, **scorer.score(results)}
+    if any(reader.stand_in for reader in readers):
+        scores["simulated"] = True
     if len(parts) > 1:
         scores["sets"] = [
             {"data": reader.name, **scorer.score(part)} for reader, part in zip(readers, parts, strict=True)
@@ -59,7 +61,8 @@ def describe(scores: dict[str, Any]) -> str:
     """What `evaluate` returned, as tables."""
     scorer = resolve(TASKS[scores["task"]].scorer)
     sections = [f"{part['data']}\n{scorer.describe(part)}" for part in scores.get("sets", ())]
-    return "\n\n".join([*sections, ("All together\n" if sections else "") + scorer.describe(scores)])
+    sections.append(("All together\n" if sections else "") + scorer.describe(scores))
+    return "\n\n".join(sections + ["The data is simulated, not measured."] * ("simulated" in scores))
 
 
 def unseen_results(model: Model, reader: Reader, split: str | None = None) -> xr.Dataset:

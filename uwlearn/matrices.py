@@ -1,4 +1,4 @@
-"""Choi's four features: the phone or mode matrix, as magnitudes or as real and imaginary parts."""
+"""What models take from a cross-spectral matrix: Choi's four features, or its leading eigenvector."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,12 @@ from .data.reader import Data
 from .data.sources import Source, whole_source
 from .registry import FEATURES
 
+POWER_ITERATIONS = 6
+
 
 @dataclass(frozen=True)
 class Features:
-    """One of FEATURES, computed from `pcsdm`. Each frequency's matrix is divided by its trace."""
+    """The phone or mode matrix, divided by its trace, as magnitudes or as real and imaginary parts."""
 
     name: str
     mode_filter: np.ndarray | None = None
@@ -42,6 +44,24 @@ class Features:
 
     def _parts(self, values: np.ndarray) -> np.ndarray:
         return np.abs(values) if self.name.endswith("-abs") else np.concatenate([values.real, values.imag], 1)
+
+
+def leading_vectors(pcsdm: np.ndarray) -> np.ndarray:
+    """Each matrix's leading eigenvector [sample, frequency, phone], by power iteration.
+
+    It is the best estimate of the source's field, and has the same meaning at any SNR or number of snapshots.
+    """
+    strongest = np.einsum("sfii->sfi", pcsdm).real.argmax(axis=-1)
+    vectors = np.take_along_axis(pcsdm, strongest[..., None, None], 2).conj().swapaxes(2, 3)
+    for _ in range(POWER_ITERATIONS):
+        vectors = pcsdm @ normalized(vectors[..., 0])[..., None]
+    return normalized(vectors[..., 0])
+
+
+def normalized(vectors: np.ndarray) -> np.ndarray:
+    """To length 1 along the last axis. Zeros stay zeros."""
+    length = np.sqrt(np.vecdot(vectors, vectors).real)
+    return vectors * (1 / np.where(length > 0, length, 1))[..., None]
 
 
 def features(data: Data, name: str = "pcsdm", *, env: object = None) -> np.ndarray:

@@ -5,25 +5,8 @@ from typing import Any
 
 import numpy as np
 
-ITERATIONS = 6
 # Added to a beam's power, whose mean is about 1, so that a null does not swamp the logarithm.
 FLOOR = 0.01
-
-
-def leading_vectors(pcsdm: np.ndarray) -> np.ndarray:
-    """Each matrix's leading eigenvector [sample, frequency, phone], by power iteration.
-
-    It is the best estimate of the source's field, and has the same meaning at any SNR or number of snapshots.
-    """
-    strongest = np.einsum("sfii->sfi", pcsdm).real.argmax(axis=-1)
-    vectors = np.take_along_axis(pcsdm, strongest[..., None, None], 2).conj().swapaxes(2, 3)
-    for _ in range(ITERATIONS):
-        vectors = pcsdm @ normalized(vectors[..., 0])[..., None]
-    return normalized(vectors[..., 0])
-
-
-def normalized(vectors: np.ndarray) -> np.ndarray:
-    return vectors * (1 / np.sqrt(np.vecdot(vectors, vectors).real))[..., None]
 
 
 def as_parts(vectors: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from ..data.reader import Batch
 from ..data.sources import Source
 from ..learners.examples import Examples, Pair
 from ..learners.hardware import device, fast_precision, seeded
-from .beam_network import as_parts, leading_vectors, logits, normalized, signal_part
+from ..matrices import leading_vectors, normalized
+from .beam_network import as_parts, logits, signal_part
 from .waveguide import Labelled, Waveguide, learned_waveguide
 
 BEAMS = 256

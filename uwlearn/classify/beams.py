@@ -7,12 +7,10 @@ import numpy as np
 import uwsim
 
 from ..data.reader import Batch
-from ..data.sources import Source
+from ..data.sources import Source, sharing_oceans
+from ..matrices import leading_vectors
 from ..model import Model
-from .beam_network import as_parts, leading_vectors, logits, signal_part
-
-# The solver's work on an ocean goes as the square of its modes. This much takes some ten seconds.
-SOLVER_BUDGET = 1.3e8
+from .beam_network import as_parts, logits, signal_part
 
 
 class BeamClassifier(Model):
@@ -26,11 +24,7 @@ class BeamClassifier(Model):
         """As many samples and oceans as about a minute allows. Solving an ocean costs far more than a source."""
         values = len(scenario.frequencies) * len(scenario.phone_depths) ** 2
         size = int(np.clip(cls.simulated_size * 2 * 48**2 / values, 10_000, cls.simulated_size))
-        modes = 1.4 * scenario.frequencies * scenario.nominal().water.depth / 1500
-        oceans = SOLVER_BUDGET / np.sum(modes**2 + 500)
-        shared = int(np.clip(2 * round(size / oceans / 2), 2, 100))
-        shared = max(shared, scenario.samples_per_environment)
-        return uwsim.load_scenario(scenario, {"samples_per_environment": shared}), size
+        return sharing_oceans(scenario, size, seconds=10), size
 
     def fit(self, source: Source) -> None:
         from ..learners.calibration import fitted_sharpness

@@ -1,6 +1,7 @@
 """Reading rows of one data set as a model wants them: checked, scaled, and in its order of phones."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,6 +19,8 @@ from .sensors import Sensors, listed, match_frequencies, match_phones
 
 if TYPE_CHECKING:
     from ..model import Model
+
+log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | xr.Dataset | Sequence[PathLike | xr.Dataset]
@@ -83,6 +86,11 @@ class Reader:
     @property
     def identity(self) -> str | None:
         return self.dataset.attrs.get("fingerprint")
+
+    @property
+    def stand_in(self) -> bool:
+        """Whether this has the form of a recording, but is simulated."""
+        return bool(self.dataset.attrs.get("simulated"))
 
     @property
     def block_size(self) -> int:
@@ -244,4 +252,8 @@ def as_list(data: Data) -> list[PathLike | xr.Dataset]:
 
 def open_sets(data: Data, model: "Model", phone: int | None) -> list[Reader]:
     """Readers that serve a trained model."""
-    return [Reader(item, model.input, model.sensors, phone, model.accepts_gaps) for item in as_list(data)]
+    readers = [Reader(item, model.input, model.sensors, phone, model.accepts_gaps) for item in as_list(data)]
+    for reader in readers:
+        if reader.stand_in:
+            log.info("%s is simulated, not measured.", reader.name)
+    return readers

@@ -219,6 +219,18 @@ def simulated_source(
     )
 
 
+def sharing_oceans(scenario: "uwsim.Scenario", size: int, seconds: float) -> "uwsim.Scenario":
+    """The scenario with enough samples to an ocean that solving for `size` takes about `seconds` of one core.
+
+    The time is estimated, not measured, so that a seed gives the same model on any machine.
+    """
+    modes = 1.4 * scenario.frequencies * scenario.nominal().water.depth / 1500
+    ocean_seconds = 8e-8 * np.sum(modes**2 + 500)
+    pairs = int(np.clip(round(size * ocean_seconds / seconds / 2), 1, 50))
+    shared = max(2 * pairs, scenario.samples_per_environment)
+    return uwsim.load_scenario(scenario, {"samples_per_environment": shared})
+
+
 def whole_source(data: Data, env: Any = None) -> Source:
     """Every row of some arrays' data as `train`, whatever its split or label."""
     readers = _matching_readers(data, "pcsdm", None)
