@@ -18,15 +18,20 @@ from .external.found import Found, no_modes
 from .external.posing import refined, scratch_case, slowest_sound
 from .external.sweeping import sweep
 
-TIME_LIMIT = 600.0  # s, for one run
+# One run may take this long, in s, and more for a large mesh: over a hundred times what it needs.
+TIME_LIMIT = 20.0
+_PER_SQUARED_POINT = 2e-6
 
 
+# The program is sought now, to fail early, and again at each run, which may be on another machine.
 def real_engine() -> Engine:
-    return ExternalEngine(partial(_solve_real, find_program("kraken")))
+    find_program("kraken")
+    return ExternalEngine(_solve_real)
 
 
 def complex_engine() -> Engine:
-    return ExternalEngine(partial(sweep, "krakenc", partial(_run, find_program("krakenc"))))
+    find_program("krakenc")
+    return ExternalEngine(partial(sweep, "krakenc", partial(_run, "krakenc")))
 
 
 def find_program(name: str) -> Path:
@@ -42,7 +47,9 @@ def find_program(name: str) -> Path:
     )
 
 
-def _run(program: Path, profile: Profile) -> Found:
+def _run(name: str, profile: Profile) -> Found:
+    program = find_program(name)
+    limit = TIME_LIMIT + _PER_SQUARED_POINT * sum(medium.mesh for medium in profile.media) ** 2
     failed = f"{program} failed at {profile.nominal_frequency:g} Hz"
     with scratch_case(profile) as case:
         try:
@@ -53,11 +60,11 @@ def _run(program: Path, profile: Profile) -> Found:
                 capture_output=True,
                 text=True,
                 errors="replace",
-                timeout=TIME_LIMIT,
+                timeout=limit,
             )
         except subprocess.TimeoutExpired:
             raise EngineError(
-                f"{failed}: it took over {TIME_LIMIT:g} s. Lower the largest phase speed."
+                f"{failed}: it took over {limit:.0f} s. Lower the largest phase speed."
             ) from None
         except OSError as error:
             raise EngineError(
@@ -83,7 +90,7 @@ def _run(program: Path, profile: Profile) -> Found:
     return Found(modes.wavenumber, modes.shape)
 
 
-def _solve_real(program: Path, profile: Profile, audit: Audit) -> Found:
+def _solve_real(profile: Profile, audit: Audit) -> Found:
     """KRAKEN counts the roots of a fluid, so it can be left to refine its mesh until RMAX is met."""
     solids = [medium.points for medium in profile.media if medium.points[0, SHEAR_SPEED]]
     if 0 < profile.media[-1].points[0, SHEAR_SPEED] < slowest_sound(profile):
@@ -100,7 +107,7 @@ def _solve_real(program: Path, profile: Profile, audit: Audit) -> Found:
     ):
         return no_modes(profile)
     # Its shapes come from its first mesh alone.
-    found = _run(program, refined(profile, 1.5))
+    found = _run("kraken", refined(profile, 1.5))
     if not found.shape.any(axis=0).all():
         raise EngineError(
             f"kraken found no shape for a mode at {profile.nominal_frequency:g} Hz. Try krakenc."

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _RANGES, _DEPTHS = 500, 201
 # On a slope the modes are found at every range asked for, and at least at each such change of depth.
-_DEPTH_CHANGE = 0.005
+_DEPTH_CHANGE = 0.002
 _OCEANS_AT_ONCE = 16
 
 

@@ -145,6 +145,9 @@ class _EnvReader(ListReader):
             f"expected {_POINT}, but read {', '.join(f'{value:g}' for value in [depth, *self.carried])}. "
             "A line that leaves values out must end in /.",
         )
+        self.require(
+            not 1000 < density < 5000, f"a density of {density:g} is in kg/m³, and this file takes g/cm³"
+        )
         return [depth, *self.carried]
 
     def halfspace(self, boundary: Boundary) -> Floats:

@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"""'(?:[^']|'')*'?|"(?:[^"]|"")*"?|[,;/!]|[^\s,;/!]+""")
 _REPEATED = re.compile(r"([0-9]{1,9})\*(.*)")
 # The exponent's letter may be D or Q, and may be left out before a sign.
 _REAL = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))(?:(?:[deq]|(?=[+-]))([+-]?[0-9]+))?", re.I)
-# No quantity in these files comes near this, and products of a few such numbers still fit in a float.
+# No quantity comes near this or its inverse, and products of a few such numbers still fit in a float.
 _LARGEST = 1e30
 
 
@@ -80,7 +80,7 @@ class ListReader:
             found = "a value is missing" if item is None else f"found {item[:40]}"
             raise self.error(f"expected {what}, but {found}. A line that leaves values out must end in /.")
         self.require(abs(value) <= _LARGEST or "cHigh" in what, f"{item} is too large for {what}")
-        return value
+        return value if abs(value) * _LARGEST > 1 else 0.0
 
     def count(self, what: str, limit: str) -> int:
         """A record that says how many of `what` follow. `limit` is a key of LIMITS."""

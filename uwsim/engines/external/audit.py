@@ -75,10 +75,9 @@ class Audit:
 
     def missing(self, found: Found) -> Floats:
         """The real wavenumbers near which there should be more modes than were found."""
-        posts = np.append(self.omega / slowest_sound(self.profile), self.fences)
-        empty = np.setdiff1d(
-            np.arange(len(self.fences)), np.searchsorted(-self.fences, -found.wavenumber.real)
-        )
+        slowest, fastest = slowest_sound(self.profile), self.profile.max_phase_speed
+        posts = np.r_[self.omega / slowest, self.fences, self.omega / fastest]
+        empty = np.setdiff1d(np.arange(len(posts) - 1), np.searchsorted(-self.fences, -found.wavenumber.real))
         gaps = (posts[empty] + posts[empty + 1]) / 2
         return np.append(
             self._unfound(found).real, gaps[gaps < self.cutoff] if self.twin is not None else gaps
@@ -110,7 +109,8 @@ class Audit:
         fewest = int((self.fences > 1.001 * max(lowest, self.cutoff)).sum())
         # A lower limit on the phase speed can cut off a mode for each boundary of the water.
         slack = 2 if self.profile.min_phase_speed > 0.99 * slowest_sound(self.profile) else 0
-        return max(fewest - slack - len(found), 0)
+        in_water = int((found.wavenumber.real * slowest_sound(self.profile) < 1.5 * self.omega).sum())
+        return max(fewest - slack - in_water, 0)
 
     def check(self, name: str, found: Found, complaint: str = "") -> None:
         """Refuse modes that fall short of the count, passing on the program's last complaint."""

@@ -33,7 +33,8 @@ def pose(ocean: Oceans) -> Profile:
     faces = np.array([layers[fluids[0]].points[0, DEPTH], layers[fluids[-1]].points[-1, DEPTH]])
     # A seabed that absorbs nothing lets the steepest modes, which a mesh suits least, reach any range.
     fineness = 2 if ocean.bottom in ("rigid", "vacuum") else 1
-    most_cuts = min(_MOST_CUTS, LIMITS["layers"] - len(layers)) // len(layers)
+    # A table is read with the properties of the whole layer beside it, which must stay whole.
+    most_cuts = 0 if ocean.tables else min(_MOST_CUTS, LIMITS["layers"] - len(layers)) // len(layers)
     layers = [_meshed(part, fineness * frequency) for layer in layers for part in _cut(layer, most_cuts)]
     check_limit("mesh points", sum(layer.mesh for layer in layers), f"at {frequency:g} Hz")
     profile = Profile(

@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import EngineError
 from ...oceans import Floats, Integers
 from ...toolbox.env import DEPTH, SHEAR_SPEED, Profile
-from .audit import Audit
+from .audit import Audit, notice
 from .found import Found, no_modes, partners
 from .posing import fluid_layers, refined, slowest_sound
 
@@ -33,7 +33,7 @@ class SearchFailed(EngineError):
 def sweep(name: str, run: Callable[[Profile], Found], profile: Profile, audit: Audit) -> Found:
     """The profile's modes, from a function that runs one search."""
     # For each mode, the refinement of the one mesh on which it is known, or 0 once it is extrapolated.
-    found, known_on, complaint = no_modes(profile), np.zeros(0), ""
+    found, known_on, complaint, ended = no_modes(profile), np.zeros(0), "", False
 
     def unsettled(new: Found) -> Floats:
         partner = partners(found.at(audit.probes), new.at(audit.probes))
@@ -41,18 +41,23 @@ def sweep(name: str, run: Callable[[Profile], Found], profile: Profile, audit: A
         return np.append(lone, audit.missing(found[partner < 0].merged(new)))
 
     for turn, refinement in enumerate(_REFINEMENTS):
-        if turn >= 2 and not audit.matter(found.wavenumber[known_on > 0]).any() and not audit.short(found):
+        lone = audit.matter(found.wavenumber[known_on > 0]).any()
+        if turn >= 2 and not (lone or audit.short(found)) and (ended or audit.twin is not None):
             break
         mesh = _Mesh(run, replace(refined(profile, refinement), max_range=0), audit.probes)
         if turn < 2:
             mesh.search_all()
         mesh.fill(unsettled)
         found, known_on = _combined(found, known_on, mesh.found, refinement, audit.probes)
-        complaint = mesh.complaint or complaint
+        complaint, ended = mesh.complaint or complaint, ended or mesh.ended(found)
 
-    unconverged = (known_on > 0) & audit.matter(found.wavenumber)
-    if unconverged.any():
-        raise audit.dropped(name, unconverged.sum(), complaint)
+    if not (ended or audit.twin is not None):
+        raise audit.dropped(name, 1, complaint)
+    # A root that shows on one mesh alone is false, or too far off in phase to use. The count tells which.
+    unconfirmed = (known_on > 0) & audit.matter(found.wavenumber)
+    if unconfirmed.any() and audit.twin is None:
+        notice(f"{name} found roots on one mesh that no other confirmed, and left them out.")
+    found = found[~unconfirmed & (known_on != min(_REFINEMENTS))]
     slowness = found.wavenumber.real / audit.omega
     found = found[(slowness * profile.min_phase_speed <= 1) & (slowness * profile.max_phase_speed > 1)]
     audit.check(name, found, complaint)
@@ -82,7 +87,9 @@ class _Mesh:
     def __init__(self, run: Callable[[Profile], Found], profile: Profile, probes: Integers) -> None:
         self.run, self.profile, self.probes = run, profile, probes
         self.found, self.complaint = no_modes(profile), ""
+        self.failed_near_limit = False
         self.omega, self.slowest = 2 * np.pi * profile.nominal_frequency, slowest_sound(profile)
+        self.limit = min(profile.max_phase_speed, _STEEPEST * self.slowest)
 
     def search_all(self) -> None:
         self._search(self.slowest, np.inf)
@@ -103,6 +110,13 @@ class _Mesh:
                 in_vain = in_vain + 1 if len(self.found) == before else 0
                 sought = sought if in_vain else missing(self.found)
 
+    def ended(self, found: Found) -> bool:
+        """Whether the last mode is surely the last: no search gave up beyond it, or there is no room."""
+        if not self.failed_near_limit:
+            return True
+        last = found.wavenumber.real.min(initial=self.omega / self.slowest)
+        return last**2 - 1.2 * self._spacing(last) < (self.omega / self.limit) ** 2
+
     def _spacing(self, wavenumber: float) -> float:
         """Roughly how far apart the squares of the wavenumbers are near this one."""
         vertical_step = np.pi / sum(np.ptp(layer.points[:, DEPTH]) for layer in fluid_layers(self.profile))
@@ -111,13 +125,14 @@ class _Mesh:
 
     def _search(self, slowest: float, fastest: float) -> None:
         slowest = max(slowest, self.profile.min_phase_speed)
-        fastest = min(fastest, self.profile.max_phase_speed, _STEEPEST * self.slowest)
+        fastest = min(fastest, self.limit)
         if slowest >= fastest:
             return
         try:
             found = self.run(replace(self.profile, min_phase_speed=slowest, max_phase_speed=fastest))
         except SearchFailed as failure:
             self.complaint = str(failure)
+            self.failed_near_limit |= fastest == self.limit
         else:
             # Where inverse iteration fails, KRAKENC writes a shape of zeros.
             sound = found[((found.wavenumber**2).real > 0) & found.shape.any(axis=0)]
