@@ -40,6 +40,7 @@ _LABEL = re.compile(rf"(.+?)(?:[(\[](.*)[)\]].*|[ _/,-](?:in[ _])?({_UNITS}))?")
 _VALUE = re.compile(r"[-+−]?[.,]?\d")  # how a number, a date or a time starts
 _NUMBER = re.compile(r"[-+−]?(?:\d+|\d{1,3}(?:[.,]\d{3})+|(?=[.,]))(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,500 and 1.500 each have two readings
+_GROUP_GAP = re.compile(r"[\s'](?=\d{3}\b)")  # as in 1 500,5
 # Where a header that is separated by spaces may break: "Depth (m)  Sound speed (m/s)" has two names.
 _NAME_BREAKS = (r"\s+(?![(\[])", r"\s{2,}|\t", r"(?<=[)\]])\s+", r"(?i)(?<!sound)\s+(?![(\[])")
 
@@ -84,7 +85,7 @@ class Column:
         except ValueError:
             if cell.lower() in _MISSING:
                 return np.nan
-        cell = re.sub(r"[\s'](?=\d{3}\b)", "", cell).replace("−", "-")
+        cell = _GROUP_GAP.sub("", cell).replace("−", "-")
         whole, decimals = re.split(r"[.,](?=[^.,]*$)", cell) if re.search("[.,]", cell) else (cell, "")
         if not _NUMBER.fullmatch(cell) or cell.count(cell[len(whole) :][:1] or ".") > 1:
             raise self.table.error(row, f"{self.text[row]!r} in column {self.label!r} is not a number")
@@ -190,7 +191,7 @@ def _numeric_share(lines: Sequence[str], separator: str) -> float:
     """How well a separator cuts lines into numbers. A date or a time counts for half."""
     rows = [[cell for cell in _split(line, separator) if cell] for line in lines]
     return sum(
-        (1.0 if _NUMBER.fullmatch(cell) else 0.5 if _VALUE.match(cell) else 0.0) / len(row)
+        (1.0 if _NUMBER.fullmatch(_GROUP_GAP.sub("", cell)) else 0.5 if _VALUE.match(cell) else 0.0) / len(row)
         for row in rows
         # Spaces also stand inside names and dates, so they separate only where nothing else does.
         if len(row) > 1 and not (separator == " " and _holds_separator(row))

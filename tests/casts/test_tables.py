@@ -57,6 +57,10 @@ def test_text_and_gaps_are_kept(table):
     assert read.find("latitude") is None
 
 
+def test_a_grouped_number_beside_a_time_does_not_hide_the_separator(table):
+    assert table("time;range\n2024-05-13T23:59:58Z;1 000,5\n").find("range").numbers().tolist() == [1000.5]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

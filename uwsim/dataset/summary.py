@@ -125,12 +125,11 @@ class _Survey:
 
 
 def _origin(attributes: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    keys = ("origin", "recording", "set", "seed", "engine", "package_version")
+    keys = ("recording", "set", "seed", "engine", "package_version")
     told = {key: attributes[key] for key in keys if key in attributes}
     with suppress(KeyError, TypeError, ValueError):  # a user's own file may use the name for anything
         told = {"scenario": json.loads(attributes["scenario"])["name"]} | told
-    if "origin" in told:
-        yield "origin", str(told.pop("origin"))
+    yield from ((key, str(attributes[key])) for key in ("origin", "comment") if key in attributes)
     if told:
         yield "made from", ", ".join(f"{key.replace('package_', '')} {value}" for key, value in told.items())
 

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from ..dataset.shards import listed
 from ..errors import InputError, UwsimError
@@ -23,7 +24,7 @@ from .shard import Shard
 
 log = logging.getLogger(__name__)
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = STOP_SECONDS = 5
 TASKS_PER_THREAD = 3  # enough that no thread waits for the client
 FEWEST_TASKS = 16  # a cluster that adapts starts workers only for tasks that it can see
 ROUNDS = 3  # for a shard that dask has given up on, after several workers died while writing it
@@ -69,6 +70,7 @@ class _Job:
     def __init__(self, client: Client, shards: list[Shard]) -> None:
         self.client, self.waiting = client, deque(shards)
         self.running: dict[Future, Shard] = {}
+        self.ended: SimpleQueue[Future] = SimpleQueue()
         self.failures: Counter[Path] = Counter()
         self.name = secrets.token_hex(8)
         self.engine, self.folder = shards[0].simulator.engine, shards[0].path.parent
@@ -114,16 +116,18 @@ class _Job:
                 threads, counted = sum(self.client.nthreads().values()), time.monotonic()
                 most = max(FEWEST_TASKS, TASKS_PER_THREAD * threads)
             self._submit(min(most - len(self.running), len(self.waiting)))
-            with suppress(TimeoutError):
-                wait(list(self.running), timeout=1, return_when="FIRST_COMPLETED")
-            for future in [future for future in self.running if future.done()]:
-                advance(self._collect(future))
+            with suppress(Empty):
+                advance(self._collect(self.ended.get(timeout=1)))
+            while not self.ended.empty():
+                advance(self._collect(self.ended.get()))
 
     def stop(self) -> None:
+        """Wait a little for the workers to drop what they are writing."""
         if self.running and self.client.status == "running":
-            with suppress(OSError, CancelledError):
+            with suppress(OSError, CancelledError, Empty):
                 if self.client.run(worker.stop, self.name, on_error="ignore"):
-                    wait(list(self.running), timeout=5)
+                    for _ in self.running:
+                        self.ended.get(timeout=STOP_SECONDS)
         self.running.clear()  # which releases the tasks
 
     def _submit(self, count: int) -> None:
@@ -134,12 +138,16 @@ class _Job:
                 worker.write_shard, list(map(pickle.dumps, shards)), key=keys, folder=self.folder, **shared
             )
             self.running.update(zip(futures, shards, strict=True))
+            for future in futures:
+                future.add_done_callback(self.ended.put)
 
     def _collect(self, future: Future) -> int:
         """How many samples a task that has ended added."""
         shard = self.running.pop(future)
+        if future.cancelled():
+            raise CancelledError
         # Asking for the result would fetch it, and wait for it again if its worker has since died.
-        error = None if future.status in ("finished", "lost", "pending") else future.exception()
+        error = future.exception() if future.status == "error" else None
         if isinstance(error, KilledWorker):
             self.failures[shard.path] += 1
             if self.failures[shard.path] < ROUNDS:

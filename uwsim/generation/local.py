@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import islice, starmap
 
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +17,17 @@ def usable_cores() -> int:
 
 
 def write_locally(threads: int, shards: list[Shard], advance: Callable[[float], None]) -> None:
-    """Write the shards in turn, with a few blocks in flight. The kernels release the GIL."""
+    """Write the shards in turn, on that many cores."""
+    with threadpool_limits(1):
+        if threads > 1:
+            _write_with_pool(threads, shards, advance)
+        else:
+            for shard in shards:
+                shard.write(_counted(starmap(shard.simulator, shard.spans()), advance))
+
+
+def _write_with_pool(threads: int, shards: list[Shard], advance: Callable[[float], None]) -> None:
+    """A few blocks are computed ahead of the writer, across the ends of shards. The kernels release the GIL."""
     pool = ThreadPoolExecutor(threads)
 
     def jobs() -> Iterator[Future[Block]]:
@@ -29,18 +39,18 @@ def write_locally(threads: int, shards: list[Shard], advance: Callable[[float], 
                     yield ahead.popleft()
         yield from ahead
 
-    def finished(job: Future[Block]) -> Block:
-        block = job.result()
-        advance(len(block["sample"]))
-        return block
-
     stream = jobs()
-    with threadpool_limits(1):
-        try:
-            for shard in shards:
-                own = islice(stream, len(list(shard.spans())))
-                shard.write(map(finished, own))
-                for job in own:  # left over where another run finished the shard first
-                    job.cancel()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    try:
+        for shard in shards:
+            own = islice(stream, len(list(shard.spans())))
+            shard.write(_counted(map(Future.result, own), advance))
+            for job in own:  # left over where another run finished the shard first
+                job.cancel()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _counted(blocks: Iterable[Block], advance: Callable[[float], None]) -> Iterator[Block]:
+    for block in blocks:
+        advance(len(block["sample"]))
+        yield block

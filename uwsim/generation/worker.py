@@ -11,7 +11,7 @@ from ..errors import UwsimError
 from ..version import VERSION
 
 if TYPE_CHECKING:
-    from ..simulation.simulator import Block
+    from ..simulation.simulator import Block, Simulator
 
 _stopped_runs: set[str] = set()
 _this_thread = threading.local()
@@ -36,7 +36,7 @@ def write_shard(pickled: bytes, run: str, version: str, engine: str, folder: Pat
     """Compute and write one shard. It comes pickled, so that nothing opens it before the check."""
     check(version, engine, folder)  # workers from a queue join long after the start
     shard = pickle.loads(pickled)
-    _use_one_thread()
+    _use_one_thread(shard.simulator)
 
     def blocks() -> Iterator["Block"]:
         for span in shard.spans():
@@ -56,11 +56,12 @@ def stop(run: str) -> None:
     _stopped_runs.add(run)
 
 
-def _use_one_thread() -> None:
+def _use_one_thread(simulator: "Simulator") -> None:
     """dask fills the cores. The limits are never lifted, as other tasks of the process may rely on them."""
     if not vars(_this_thread):
         import numba
         from threadpoolctl import threadpool_limits
 
+        simulator(0, 1)  # loads the libraries that are to be limited
         numba.set_num_threads(1)
         _this_thread.limits = threadpool_limits(1)
