@@ -38,7 +38,7 @@ def tow(rows=900, phones=2, bins=500, tones=(40, 71, 100), split="blocks:20"):
         {"spectrum": (("sample", "phone", "bin"), np.sqrt(power).astype("f4"))}
         | {name: ("sample", values) for name, values in variables.items()},
         {"bin": frequencies},
-        {"fingerprint": "tow", "simulated": 1},
+        {"fingerprint": "tow", "origin": "simulated"},
     )
 
 

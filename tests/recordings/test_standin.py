@@ -24,7 +24,7 @@ def deep(files):
 
 
 def test_it_says_that_it_is_simulated(files, deep):
-    assert deep.attrs["simulated"] and "SIMULATED" in deep.attrs["comment"]
+    assert deep.attrs["origin"] == "simulated" and "SIMULATED" in deep.attrs["comment"]
     assert "SIMULATED" in files[1].read_text()
 
 

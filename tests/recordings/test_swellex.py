@@ -62,7 +62,7 @@ def test_fetch_shows_the_terms_caches_and_feeds_convert(archive, command, tmp_pa
     data = uwsim.open_dataset(tmp_path / "s5.nc")
     assert np.allclose(data["source_range"], [8597.5, 8592.5])
     assert (data["pcsdm"].shape, data["spectrum"].shape) == ((2, 22, 21, 21), (2, 21, 750))
-    assert not data.attrs["simulated"]
+    assert data.attrs["origin"] == "recorded"
 
 
 @pytest.mark.parametrize("fault", ["broken off", "short", "a web page"])

@@ -48,7 +48,7 @@ def load_recording(data: PathLike | None) -> Recording:
             "or make a data set with uwsim swellex convert --track."
         )
     spectra = dataset["spectrum"].transpose("sample", "phone", "bin").values
-    simulated = bool(dataset.attrs.get("simulated")) or "SIMULATED" in dataset.attrs.get("comment", "")
+    simulated = dataset.attrs.get("origin") == "simulated"
     columns = reader.columns
     return Recording(
         spectra, reader.sensors, columns["time"], columns["source_range"], simulated, Path(data or "").name

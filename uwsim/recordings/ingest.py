@@ -58,6 +58,8 @@ def prepare(files: PathLike | Iterable[PathLike], options: Options) -> Contents:
         raise InputError(f"{others[0]} is not an SIO, WAV or FLAC file, as the others are. Leave it out.")
     contents, store = (_from_saga if others else _from_sound)(paths, options)
     contents.attributes.update(recording=paths[0].name, store=",".join(store), package_version=VERSION)
+    simulated = contents.attributes.get("comment", "").startswith("SIMULATED")
+    contents.attributes["origin"] = "simulated" if simulated else "recorded"
     depth = np.full(contents.size, np.nan if options.source_depth is None else float(options.source_depth))
     contents.labels["source_depth"] = depth
     if options.scenario:

@@ -54,7 +54,7 @@ def prepare_event(
     if "time_format" not in options:
         options.setdefault("start", chosen.start)
     contents = prepare(path, event_options(source, **options))
-    contents.attributes.update(event=chosen.name, simulated=int(simulated))
+    contents.attributes["event"] = chosen.name
     if simulated:
         log.info("This is the simulated stand-in, not a recording of the sea.")
     if source == "deep":
