@@ -22,7 +22,7 @@ class Task(NamedTuple):
 
 TASKS = {
     "classify": Task(("submerged",), "beams", "uwlearn.classify.scoring"),
-    "localize": Task(("source_range", "source_depth"), "bartlett", "uwlearn.localize.scoring"),
+    "localize": Task(("source_range", "source_depth"), "hybrid", "uwlearn.localize.scoring"),
     "range": Task(("source_range",), "cues", "uwlearn.ranging.scoring"),
 }
 
@@ -33,6 +33,16 @@ MODELS = {
     ("classify", "svm"): "uwlearn.classify.paper:SvmClassifier",
     ("classify", "fnn"): "uwlearn.classify.paper:FnnClassifier",
     ("classify", "vgg16"): "uwlearn.classify.paper:VggClassifier",
+    ("classify", "bartlett"): "uwlearn.classify.matched:BartlettClassifier",
+    ("classify", "mvdr"): "uwlearn.classify.matched:MvdrClassifier",
+    ("localize", "hybrid"): "uwlearn.localize.models:HybridLocalizer",
+    ("localize", "network"): "uwlearn.localize.models:NetworkLocalizer",
+    ("localize", "bartlett"): "uwlearn.localize.models:BartlettLocalizer",
+    ("localize", "mvdr"): "uwlearn.localize.models:MvdrLocalizer",
+    ("localize", "ensemble"): "uwlearn.localize.models:EnsembleLocalizer",
+    ("localize", "rf"): "uwlearn.localize.models:ForestLocalizer",
+    ("localize", "svm"): "uwlearn.localize.models:SvmLocalizer",
+    ("localize", "fnn"): "uwlearn.localize.models:FnnLocalizer",
     ("range", "cues"): "uwlearn.ranging.ranger:CueRanger",
     ("range", "encoder-mlp"): "uwlearn.ranging.zhu:EncoderMlp",
 }

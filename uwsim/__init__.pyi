@@ -41,4 +41,9 @@ from .swellex.experiment import SWELLEX_TONES as SWELLEX_TONES
 from .swellex.fetch import fetch_swellex as fetch_swellex
 from .swellex.simulate import simulate_swellex as simulate_swellex
 
+from . import jit as jit
+from .scenario.numbers import extent as extent
+from .simulation.array_modes import ArrayModes as ArrayModes
+from .simulation.array_modes import array_modes as array_modes
+
 __version__: str

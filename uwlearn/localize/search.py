@@ -1,0 +1,140 @@
+"""Matched-field search: peaks on a grid of replicas, and then a climb off the grid."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .ensemble import Ensemble
+from .replicas import DEPTH, RANGE, TILT, add_power, climb, fill_replicas, find_peaks, in_parallel
+
+# Of one ocean's replicas, past which the grid is coarsened, and of all those that are kept between batches.
+_GRID_BYTES, _KEPT_BYTES = 400e6, 1200e6
+_SURFACE_CELLS, _CELLS_AT_ONCE = 16e6, 1024
+
+
+class Heard(NamedTuple):
+    """A batch of samples, as a search wants it."""
+
+    vectors: np.ndarray  # [sample, frequency, phone]: unit leading eigenvectors
+    factors: np.ndarray  # [sample, frequency, row, phone]: F, where the processor's power is ‖F w‖²
+    live: np.ndarray  # [sample, frequency, phone]: 1.0, or 0.0 for a dead phone
+
+    def take(self, rows: np.ndarray | slice) -> "Heard":
+        return Heard(*(values[rows] for values in self))
+
+
+class Found(NamedTuple):
+    """Places for each sample, in the oceans `which`."""
+
+    which: np.ndarray  # [sample, place]
+    places: np.ndarray  # [sample, place, axis]
+    scores: np.ndarray  # [sample, place]
+
+    def take(self, columns: np.ndarray) -> "Found":
+        rows = np.arange(len(columns))[:, None]
+        return Found(*(values[rows, columns] for values in self))
+
+    def best(self, count: int) -> "Found":
+        return self.take(np.argsort(-self.scores, axis=1, kind="stable")[:, :count])
+
+
+def together(*parts: Found) -> Found:
+    return Found(*(np.concatenate(values, axis=1) for values in zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Search:
+    """Searches an ensemble. The grid's spacing is `coarseness` main lobes."""
+
+    ensemble: Ensemble
+    coarseness: float
+    inverse: bool = False  # the factors are those of an inverse matrix, as in MVDR
+
+    @cached_property
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        """Ranges and depths. Ranges spread out as the steeper modes fade."""
+        ensemble, (low, high) = self.ensemble, self.ensemble.limits
+        fine = np.linspace(low[RANGE], high[RANGE], 1000)
+        lobes = np.cumsum(np.diff(fine, prepend=fine[0]) / np.interp(fine, ensemble.ranges, ensemble.range_lobe))
+        sizes = np.array([lobes[-1], (high[DEPTH] - low[DEPTH]) / ensemble.depth_lobe]) / self.coarseness
+        sizes /= max(1, math.sqrt(np.prod(sizes + 1) * 8 * ensemble.oceans.lean.size / _GRID_BYTES))
+        ranges, depths = ((np.arange(count) + 0.5) / count for count in np.ceil(sizes).clip(1))
+        return np.interp(ranges * lobes[-1], lobes, fine), low[DEPTH] + depths * (high[DEPTH] - low[DEPTH])
+
+    @property
+    def most_kept(self) -> int:
+        """How many oceans' replicas stay in memory."""
+        return max(1, int(_KEPT_BYTES / (8 * math.prod(map(len, self.grid)) * self.ensemble.oceans.lean.size)))
+
+    @cached_property
+    def _kept(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def replicas(self, ocean: int) -> np.ndarray:
+        """Unit replicas [range, depth, frequency, phone]."""
+        if ocean in self._kept:
+            return self._kept[ocean]
+        (ranges, depths), oceans = self.grid, self.ensemble.oceans
+        values = np.empty((len(ranges), len(depths), *oceans.lean.shape), np.complex64)
+        in_parallel(lambda rows: fill_replicas(oceans, ocean, ranges[rows], depths, values[rows]), len(ranges))
+        if len(self._kept) < self.most_kept:
+            self._kept[ocean] = values
+        return values
+
+    def surfaces(self, heard: Heard, ocean: int, tilt: float) -> Iterator[np.ndarray]:
+        """The leading vectors' Bartlett power [sample, range, depth], summed over frequency, in a few parts."""
+        replicas = self.replicas(ocean)
+        cells = replicas.view(np.float32).reshape(math.prod(replicas.shape[:2]), replicas.shape[2], -1)
+        upright = (heard.vectors * np.exp(1j * tilt * self.ensemble.oceans.lean)).astype(np.complex64)
+        # Rows u and iu against the replicas' interleaved parts give both parts of uᴴw in one real product.
+        rows = np.stack([upright, 1j * upright], axis=1).view(np.float32).reshape(-1, *cells.shape[1:])
+        step = math.ceil(_SURFACE_CELLS / len(cells))
+        for first in range(0, len(upright), step):
+            some = rows[2 * first : 2 * (first + step)]
+            surface = np.zeros((len(some) // 2, len(cells)), np.float32)
+            for cell in range(0, len(cells), _CELLS_AT_ONCE):
+                for frequency in range(cells.shape[1]):
+                    add_power(surface, some[:, frequency] @ cells[cell : cell + _CELLS_AT_ONCE, frequency].T, cell)
+            yield surface.reshape(-1, *replicas.shape[:2])
+
+    def peaks(self, heard: Heard, ocean: int, tilt: float, count: int, split: float | None = None) -> Found:
+        """The `count` highest peaks in one ocean. With a depth to `split` at, that many above and then below it."""
+        ranges, depths = self.grid
+        middle = [] if split is None else [int(np.searchsorted(depths, split))]
+        cells, heights = [], []
+        for surface in self.surfaces(heard, ocean, tilt):
+            shape = (len(middle) + 1, len(surface), count)
+            their_cells, their_heights = np.empty((*shape, 2), np.int64), np.empty(shape, np.float32)
+            for band, (top, bottom) in enumerate(zip([0, *middle], [*middle, len(depths)], strict=True)):
+                top = min(top, len(depths) - 1)
+                find_peaks(surface, top, max(bottom, top + 1), their_cells[band], their_heights[band])
+            cells.append(np.hstack(list(their_cells)))
+            heights.append(np.hstack(list(their_heights)))
+        i, j = np.moveaxis(np.concatenate(cells), -1, 0)
+        places = np.stack([ranges[i], depths[j], np.full(i.shape, tilt)], axis=-1)
+        return Found(np.full(i.shape, ocean), places, np.concatenate(heights))
+
+    def climbed(
+        self, heard: Heard, which: np.ndarray, places: np.ndarray, rounds: int, limits: np.ndarray | None = None
+    ) -> Found:
+        """The places with the processor's exact scores, after `rounds` of climbing."""
+        limits = self.ensemble.limits if limits is None else limits
+        which, places = np.ascontiguousarray(which), np.ascontiguousarray(np.clip(places, *limits))
+        steps = 0.4 * self.ensemble.lobes(places[..., RANGE]) if rounds else places
+        scores, oceans = np.empty(which.shape), self.ensemble.oceans
+
+        def work(rows: slice) -> None:
+            samples = (heard.factors[rows], heard.live[rows], self.inverse)
+            climb(oceans, *samples, limits, rounds, which[rows], places[rows], steps[rows], scores[rows])
+
+        in_parallel(work, len(which))
+        return Found(which, places, scores)
+
+    def tilts(self, count: int) -> np.ndarray:
+        """Evenly through those that are searched, with neighbours far apart."""
+        low, high = self.ensemble.limits[:, TILT]
+        return low + (high - low) * ((0.5 + 0.381966 * np.arange(count)) % 1)
