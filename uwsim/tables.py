@@ -191,7 +191,8 @@ def _numeric_share(lines: Sequence[str], separator: str) -> float:
     """How well a separator cuts lines into numbers. A date or a time counts for half."""
     rows = [[cell for cell in _split(line, separator) if cell] for line in lines]
     return sum(
-        (1.0 if _NUMBER.fullmatch(_GROUP_GAP.sub("", cell)) else 0.5 if _VALUE.match(cell) else 0.0) / len(row)
+        (1.0 if _NUMBER.fullmatch(_GROUP_GAP.sub("", cell)) else 0.5 if _VALUE.match(cell) else 0.0)
+        / len(row)
         for row in rows
         # Spaces also stand inside names and dates, so they separate only where nothing else does.
         if len(row) > 1 and not (separator == " " and _holds_separator(row))

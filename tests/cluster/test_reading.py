@@ -69,7 +69,9 @@ def test_info_takes_a_users_own_file_and_one_without_samples(tmp_path):
         "pcsdm": (("sample", "frequency", "phone", "phone2", "ri"), matrices),
         "submerged": ("sample", [1, np.nan, 1]),
     }
-    xr.Dataset(variables, attrs={"scenario": "mine", "comment": "a stand-in"}).to_netcdf(tmp_path / "dive-20240101.nc")
+    xr.Dataset(variables, attrs={"scenario": "mine", "comment": "a stand-in"}).to_netcdf(
+        tmp_path / "dive-20240101.nc"
+    )
     xr.Dataset({"loss": ("range", [60.0, 70.0])}).to_netcdf(tmp_path / "field.nc")
     status, said = info(tmp_path)
     assert status == 0

@@ -25,7 +25,9 @@ class BinnedMapper:
 
         self.features = Features.for_source(self.features.name, source)
         for axis, learner in enumerate(self.learners):
-            learner.fit(*(Examples(samples, partial(examples, axis)) for samples in (source.train, source.validation)))
+            learner.fit(
+                *(Examples(samples, partial(examples, axis)) for samples in (source.train, source.validation))
+            )
 
     def map(self, batch: Batch, vectors: np.ndarray) -> np.ndarray:
         features = self.features.vectors(batch["pcsdm"])

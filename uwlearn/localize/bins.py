@@ -25,16 +25,24 @@ class Bins:
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Of ln range and of depth."""
-        log_ranges, depths = (np.linspace(*ends, count + 1) for ends, count in zip(self.extent, self.shape, strict=True))
+        log_ranges, depths = (
+            np.linspace(*ends, count + 1) for ends, count in zip(self.extent, self.shape, strict=True)
+        )
         return log_ranges, depths
 
     def centres(self) -> tuple[np.ndarray, np.ndarray]:
         """ln range and depth of every bin, flat."""
-        log_ranges, depths = np.meshgrid(*((edges[1:] + edges[:-1]) / 2 for edges in self.edges()), indexing="ij")
+        log_ranges, depths = np.meshgrid(
+            *((edges[1:] + edges[:-1]) / 2 for edges in self.edges()), indexing="ij"
+        )
         return log_ranges.ravel(), depths.ravel()
 
-    def index(self, ranges: np.ndarray, depths: np.ndarray, jitter: np.ndarray | float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    def index(
+        self, ranges: np.ndarray, depths: np.ndarray, jitter: np.ndarray | float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The nearest bins along the two axes, after adding `jitter` [..., 2], which is in bins."""
-        shares = (np.stack([np.log(ranges), depths], axis=-1) - self.extent[:, 0]) / np.ptp(self.extent, axis=1)
+        shares = (np.stack([np.log(ranges), depths], axis=-1) - self.extent[:, 0]) / np.ptp(
+            self.extent, axis=1
+        )
         bins = np.clip(shares * self.shape + jitter, 0, np.subtract(self.shape, 1)).astype(np.int64)
         return bins[..., 0], bins[..., 1]

@@ -39,14 +39,18 @@ class Ensemble:
 
     def lobes(self, ranges: np.ndarray) -> np.ndarray:
         """[..., axis] at these ranges; 0 along an axis that is not searched."""
-        widths = np.broadcast_arrays(np.interp(ranges, self.ranges, self.range_lobe), self.depth_lobe, self.tilt_lobe)
+        widths = np.broadcast_arrays(
+            np.interp(ranges, self.ranges, self.range_lobe), self.depth_lobe, self.tilt_lobe
+        )
         return np.minimum(np.stack(widths, axis=-1), self.limits[1] - self.limits[0])
 
     def scales(self, which: np.ndarray, depths: np.ndarray) -> np.ndarray:
         """[..., axis]: the factors that carry a place in the first ocean to its likeness in the oceans `which`."""
         bands, water = self.stretch.shape[1], self.oceans.water_depth[:, 0]
         band = np.minimum(depths * (bands / self.limits[1, 1]), bands - 1).astype(int)
-        return np.stack(np.broadcast_arrays(self.stretch[which, band], (water / water[0])[which], 1.0), axis=-1)
+        return np.stack(
+            np.broadcast_arrays(self.stretch[which, band], (water / water[0])[which], 1.0), axis=-1
+        )
 
     def state(self) -> dict[str, Any]:
         return vars(self) | {"oceans": self.oceans._asdict()}
@@ -85,7 +89,9 @@ def draw_ensemble(
     depths = depth_step * np.arange(math.ceil(deep / depth_step) + 1)
     bounds = np.cumsum([0] + [len(pilot.reach) for pilot in pilots])
     starts = pilots[0].zone_starts
-    count = int(np.clip(MOST_BYTES / (8 * bounds[-1] * (len(starts) * (len(depths) + 4) + len(phones))), 1, count))
+    count = int(
+        np.clip(MOST_BYTES / (8 * bounds[-1] * (len(starts) * (len(depths) + 4) + len(phones))), 1, count)
+    )
 
     zones = (count, len(starts))
     water_depth, wavenumber, phase = np.zeros(zones), *np.zeros((2, *zones, bounds[-1]), complex)
@@ -98,7 +104,10 @@ def draw_ensemble(
                 kept = min(stop - start, modes.wavenumber.shape[-1])
                 rows, columns = slice(done, done := done + len(modes.phase)), slice(start, start + kept)
                 water_depth[rows] = modes.water_depth
-                wavenumber[rows, :, columns], phase[rows, :, columns] = modes.wavenumber[..., :kept], modes.phase[..., :kept]
+                wavenumber[rows, :, columns], phase[rows, :, columns] = (
+                    modes.wavenumber[..., :kept],
+                    modes.phase[..., :kept],
+                )
                 source_shape[rows, :, :, columns] = modes.source_shape[..., :kept]
                 phone_shape[rows, columns, : len(phones)] = modes.phone_shape[:, phones, :kept].swapaxes(1, 2)
                 advance(len(modes.phase))
@@ -106,8 +115,12 @@ def draw_ensemble(
     heights = np.mean(sensors.phone_depth) - np.array(sensors.phone_depth)
     lean = np.outer([pilot.horizontal for pilot in pilots], heights)
     reach = np.concatenate([pilot.reach for pilot in pilots])
-    phone_shape = phone_shape.view(np.float32).reshape(count, bounds[-1], -1, WIDTH, 2).transpose(0, 2, 1, 4, 3).copy()
-    oceans = Oceans(bounds, reach, starts, water_depth, wavenumber, phase, source_shape, depth_step, phone_shape, lean)
+    phone_shape = (
+        phone_shape.view(np.float32).reshape(count, bounds[-1], -1, WIDTH, 2).transpose(0, 2, 1, 4, 3).copy()
+    )
+    oceans = Oceans(
+        bounds, reach, starts, water_depth, wavenumber, phase, source_shape, depth_step, phone_shape, lean
+    )
     return Ensemble(
         oceans,
         np.array([(near, far), (max(shallow, 1e-3 * deep), deep), np.radians(tilts)]).T.copy(),
@@ -131,7 +144,10 @@ class _Pilot:
         heard = np.zeros((len(ranges), self.modes), bool)
         for modes in reversed(batches):  # the nominal ocean comes last, and its figures are kept
             k = modes.wavenumber[:, zones]
-            arriving = np.exp((modes.phase[:, zones] + k * ranges[:, None]).imag) * np.linalg.norm(modes.phone_shape, axis=1)[:, None]
+            arriving = (
+                np.exp((modes.phase[:, zones] + k * ranges[:, None]).imag)
+                * np.linalg.norm(modes.phone_shape, axis=1)[:, None]
+            )
             power = (np.abs(modes.source_shape[:, zones]) * arriving[:, :, None]) ** 2
             power /= power.sum(axis=-1, keepdims=True) + 1e-300  # [ocean, range, depth, mode]
             tail = np.cumsum(power[..., ::-1], axis=-1)[..., ::-1]
@@ -153,7 +169,15 @@ def _stretches(oceans: Oceans, pilots: list[_Pilot]) -> np.ndarray:
     for pilot, start in zip(pilots, oceans.bounds, strict=False):
         count = min(pilot.power.shape[1], len(pilot.reach))
         k = oceans.wavenumber[:, 0, None, start : start + count].real
-        weight = pilot.power[:, :count] * oceans.source_shape[:, 0, None, :, start : start + count].any(axis=2)
-        own, first = (values - np.average(values + 0 * weight, -1, weight + 1e-30, keepdims=True) for values in (k, k[0]))
-        agreement, size = agreement + (weight * own * first).sum(axis=-1), size + (weight * own * own).sum(axis=-1)
+        weight = pilot.power[:, :count] * oceans.source_shape[:, 0, None, :, start : start + count].any(
+            axis=2
+        )
+        own, first = (
+            values - np.average(values + 0 * weight, -1, weight + 1e-30, keepdims=True)
+            for values in (k, k[0])
+        )
+        agreement, size = (
+            agreement + (weight * own * first).sum(axis=-1),
+            size + (weight * own * own).sum(axis=-1),
+        )
     return np.clip(agreement / size, 0.5, 2)

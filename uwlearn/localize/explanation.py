@@ -12,7 +12,9 @@ _SLOWEST_SOUND = 1400.0
 _RANK_ONE = 1e-3
 
 
-def attainable_fit(matrices: np.ndarray, vectors: np.ndarray, live: np.ndarray, sensors: Sensors) -> np.ndarray:
+def attainable_fit(
+    matrices: np.ndarray, vectors: np.ndarray, live: np.ndarray, sensors: Sensors
+) -> np.ndarray:
     """The fit [sample] that the true field would have, given the noise that can be seen in each matrix.
 
     With L snapshots, noise of power σ² takes a share N σ² / (L λ₁) of the leading vector, and the scatter of the

@@ -53,9 +53,13 @@ class Localizer(Model):
     def fit(self, source: Source) -> None:
         self.matcher = self.library = None
         if self.matcher_class and (source.scenario or self.answers_with_peak):
-            self.matcher = self.matcher_class(self.matcher_class.draw(source, self.options.get("oceans", 1), self.seed))
+            self.matcher = self.matcher_class(
+                self.matcher_class.draw(source, self.options.get("oceans", 1), self.seed)
+            )
         held_out = first_batches(source.validation, HELD_OUT)
-        labels = joined([{name: batch[name] for name in ("source_range", "source_depth")} for batch in held_out])
+        labels = joined(
+            [{name: batch[name] for name in ("source_range", "source_depth")} for batch in held_out]
+        )
         if self.matcher:
             bins = Bins.covering(*self.matcher.ensemble.limits.T[:2])
         else:
@@ -72,9 +76,13 @@ class Localizer(Model):
         posterior = Posterior(bins).fitted(evidence, truth)
         self.posterior = posterior.padded(posterior.summary(evidence), truth)
         shape = (_NOISE_SAMPLES, len(self.sensors.frequency), 1, len(self.sensors.phone_depth), 2)
-        noise = uwsim.csdm(np.random.default_rng(self.seed).standard_normal(shape, np.float32).view(np.complex64)[..., 0])
+        noise = uwsim.csdm(
+            np.random.default_rng(self.seed).standard_normal(shape, np.float32).view(np.complex64)[..., 0]
+        )
         _, fit_of_noise, _ = self.examine({"pcsdm": noise, "live": np.ones(noise.shape[:3], bool)})
-        self.explanation = Explanation.calibrated(np.concatenate(fits), np.concatenate(attainables), fit_of_noise)
+        self.explanation = Explanation.calibrated(
+            np.concatenate(fits), np.concatenate(attainables), fit_of_noise
+        )
 
     def examine(self, batch: Batch) -> tuple[Evidence, np.ndarray, np.ndarray]:
         """The evidence for each sample's place, its fit, and the fit that its noise would allow."""
@@ -119,7 +127,11 @@ class Localizer(Model):
         bins = Bins(np.array(state["posterior"]["bins"]))
         self.posterior = Posterior(**state["posterior"] | {"bins": bins})
         self.explanation, self.library = Explanation(**state["explanation"]), state["library"]
-        self.matcher = state["ensemble"] and self.matcher_class and self.matcher_class(Ensemble.restored(state["ensemble"]))
+        self.matcher = (
+            state["ensemble"]
+            and self.matcher_class
+            and self.matcher_class(Ensemble.restored(state["ensemble"]))
+        )
         self.mapper = self.new_mapper(bins)
         if self.mapper:
             self.mapper.restore(state["mapper"])

@@ -47,19 +47,29 @@ class Bartlett:
         return -np.log(1.02 - np.minimum(scores, 1))
 
     def heard(self, matrices: np.ndarray, vectors: np.ndarray, live: np.ndarray) -> Heard:
-        return Heard(vectors, np.ascontiguousarray(self.factors(matrices, vectors), np.complex64), live.astype(float))
+        return Heard(
+            vectors, np.ascontiguousarray(self.factors(matrices, vectors), np.complex64), live.astype(float)
+        )
 
     def find(self, heard: Heard) -> Found:
         """Scored places, the best first."""
-        peaks = together(*(self.search.peaks(heard, ocean, 0, self.peaks) for ocean in range(len(self.ensemble))))
+        peaks = together(
+            *(self.search.peaks(heard, ocean, 0, self.peaks) for ocean in range(len(self.ensemble)))
+        )
         starts = peaks.best(self.peaks * min(len(self.ensemble), 6))
         return self.search.climbed(heard, starts.which, starts.places, 3).best(starts.which.shape[1])
 
     def match(self, heard: Heard) -> Matches:
         found = self.find(heard)
         leading = heard._replace(factors=heard.vectors.conj()[:, :, None])
-        fit = Search(self.ensemble, self.coarseness).climbed(leading, found.which[:, :1], found.places[:, :1], 0).scores
-        return Matches(found.places[..., RANGE], found.places[..., DEPTH], self.strength(found.scores), fit[:, 0])
+        fit = (
+            Search(self.ensemble, self.coarseness)
+            .climbed(leading, found.which[:, :1], found.places[:, :1], 0)
+            .scores
+        )
+        return Matches(
+            found.places[..., RANGE], found.places[..., DEPTH], self.strength(found.scores), fit[:, 0]
+        )
 
     def margin(self, heard: Heard, reference_depth: float) -> np.ndarray:
         """How much stronger the best place below a depth is than the best above it."""
@@ -68,7 +78,11 @@ class Bartlett:
         for side, columns in enumerate((slice(count), slice(count, None))):
             limits = self.ensemble.limits.copy()
             limits[1 - side, DEPTH] = reference_depth
-            sides.append(self.search.climbed(heard, peaks.which[:, columns], peaks.places[:, columns], 2, limits).scores)
+            sides.append(
+                self.search.climbed(
+                    heard, peaks.which[:, columns], peaks.places[:, columns], 2, limits
+                ).scores
+            )
         above, below = (self.strength(scores.max(axis=1)) for scores in sides)
         return below - above
 
@@ -80,7 +94,10 @@ class Bartlett:
         for frequency in (used := np.flatnonzero(heard.live[0].any(axis=1))):
             replica = replicas[:, :, frequency] * ramp[frequency]
             norm = np.linalg.norm(replica, axis=-1)
-            power = (np.linalg.norm(replica @ heard.factors[0, frequency].T, axis=-1) / np.where(norm > 0, norm, np.nan)) ** 2
+            power = (
+                np.linalg.norm(replica @ heard.factors[0, frequency].T, axis=-1)
+                / np.where(norm > 0, norm, np.nan)
+            ) ** 2
             total += (-np.log(power) if self.inverse else power) / len(used)
         return np.exp(total) if self.inverse else np.asarray(total)
 
@@ -132,7 +149,12 @@ class Narrowing(Bartlett):
         looks = int(np.clip(min(oceans, self._LOOKS) * np.ceil(tilts), 1, self._LOOKS * effort))
         peaks = together(
             *(
-                search.peaks(heard, look % min(oceans, search.most_kept, self._LOOKS), tilt, effort * max(4, 12 // looks))
+                search.peaks(
+                    heard,
+                    look % min(oceans, search.most_kept, self._LOOKS),
+                    tilt,
+                    effort * max(4, 12 // looks),
+                )
                 for look, tilt in enumerate(search.tilts(looks))
             )
         )

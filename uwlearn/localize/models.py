@@ -30,7 +30,9 @@ class NetworkLocalizer(Localizer):
 
     def new_mapper(self, bins: Bins) -> Mapper:
         shape = len(self.sensors.frequency), len(self.sensors.phone_depth)
-        return resolve("uwlearn.localize.network:NetworkMapper")(bins, shape, self.seed, self.options["epochs"])  # type: ignore[no-any-return]
+        return resolve("uwlearn.localize.network:NetworkMapper")(
+            bins, shape, self.seed, self.options["epochs"]
+        )  # type: ignore[no-any-return]
 
 
 class HybridLocalizer(NetworkLocalizer):

@@ -31,7 +31,9 @@ class _Network(nn.Module):
         beams = max(BEAMS // frequencies, 16)
         self.beams = nn.Parameter(torch.randn(2, frequencies, phones, beams) / math.sqrt(2 * phones))
         self.first = nn.Linear(frequencies * beams, WIDTH)
-        self.hidden = nn.ModuleList(nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.SiLU()) for _ in range(2))
+        self.hidden = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.SiLU()) for _ in range(2)
+        )
         self.last = nn.Linear(WIDTH, bins)
 
     def forward(self, vectors: torch.Tensor) -> torch.Tensor:
@@ -40,7 +42,9 @@ class _Network(nn.Module):
         weights = torch.cat([torch.cat([real, imag], 2), torch.cat([-imag, real], 2)], 1)
         parts = torch.cat([vectors.real, vectors.imag], 2).transpose(0, 1)
         heard_real, heard_imag = (parts @ weights).chunk(2, dim=2)
-        levels = torch.log(heard_real * heard_real + heard_imag * heard_imag + 0.05) * parts.any(2, keepdim=True)
+        levels = torch.log(heard_real * heard_real + heard_imag * heard_imag + 0.05) * parts.any(
+            2, keepdim=True
+        )
         hidden = functional.silu(self.first(levels.transpose(0, 1).flatten(1)))
         for layer in self.hidden:
             hidden = hidden + layer(hidden)
@@ -58,10 +62,14 @@ class NetworkMapper:
         epochs = self.epochs or min(MOST_EPOCHS, math.ceil(SAMPLES_SEEN / len(vectors)))
         random = np.random.default_rng(self.seed)
         steps = epochs * (batches := math.ceil(len(vectors) / BATCH_SIZE))
-        optimizer = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.99), weight_decay=0.05, fused=True)
+        optimizer = torch.optim.AdamW(
+            self.network.parameters(), betas=(0.9, 0.99), weight_decay=0.05, fused=True
+        )
         with seeded(self.seed), uwsim.progress("Training", steps) as advance:
             for epoch in range(epochs):
-                for step, rows in enumerate(np.array_split(random.permutation(len(vectors)), batches), epoch * batches):
+                for step, rows in enumerate(
+                    np.array_split(random.permutation(len(vectors)), batches), epoch * batches
+                ):
                     optimizer.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 50, 1 - step / steps)
                     # Jittered labels teach the network that neighbouring bins are alike.
                     bins = self.bins.index(ranges[rows], depths[rows], random.normal(0, 0.4, (len(rows), 2)))
@@ -77,7 +85,12 @@ class NetworkMapper:
     def map(self, batch: Batch, vectors: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
             logits = self.network(torch.as_tensor(vectors, device=device()))
-            return logits.clamp(min=logits.amax(1, keepdim=True) - 50).softmax(1).numpy(force=True).reshape(-1, *self.bins.shape)
+            return (
+                logits.clamp(min=logits.amax(1, keepdim=True) - 50)
+                .softmax(1)
+                .numpy(force=True)
+                .reshape(-1, *self.bins.shape)
+            )
 
     def state(self) -> dict[str, Any]:
         return dict(self.network.state_dict())
@@ -91,7 +104,9 @@ class NetworkMapper:
         if source.simulated and source.scenario:
             size = min(samples.size, most)
             scenario = sharing_oceans(source.scenario, size, SOLVER_BUDGET)
-            simulator = uwsim.Simulator(scenario, seed=self.seed, store="pcsdm", engine=source.engine, training=True)
+            simulator = uwsim.Simulator(
+                scenario, seed=self.seed, store="pcsdm", engine=source.engine, training=True
+            )
             samples = SimulatedSamples(simulator, 0, size)
         parts, count = [], 0
         with uwsim.progress("Gathering samples", min(most, samples.size)) as advance:

@@ -41,7 +41,9 @@ class Posterior:
         matches, learned = evidence
         parts = []
         if matches is not None:
-            weights = softmax(self.sharpness * matches.strength + self.trust * self._log_map(evidence), axis=1)
+            weights = softmax(
+                self.sharpness * matches.strength + self.trust * self._log_map(evidence), axis=1
+            )
             parts.append((np.log(matches.ranges), matches.depths, weights * self._share(evidence)))
         if learned is not None:
             weights = learned.reshape(len(learned), -1) * (1 - self._share(evidence))
@@ -68,16 +70,24 @@ class Posterior:
             return np.exp(-offsets) + 0.02 * np.exp(-offsets / 9)
 
         by_match = closeness(np.log(matches.ranges), matches.depths)
-        by_map = 0 if learned is None else (learned.reshape(len(truth), -1) * closeness(*self.bins.centres())).sum(axis=1)
+        by_map = (
+            0
+            if learned is None
+            else (learned.reshape(len(truth), -1) * closeness(*self.bins.centres())).sum(axis=1)
+        )
 
         def candidate(x: np.ndarray) -> "Posterior":
-            return replace(self, sharpness=float(np.exp(x[0])), trust=float(x[1]), lean=(float(x[2]), float(x[3])))
+            return replace(
+                self, sharpness=float(np.exp(x[0])), trust=float(x[1]), lean=(float(x[2]), float(x[3]))
+            )
 
         def loss(x: np.ndarray) -> float:
             trial = candidate(x)
             share = np.ravel(trial._share(evidence))
             weights = softmax(trial.sharpness * matches.strength + trial.trust * log_map, axis=1)
-            return -float(np.log(share * (weights * by_match).sum(axis=1) + (1 - share) * by_map + 1e-3).mean())
+            return -float(
+                np.log(share * (weights * by_match).sum(axis=1) + (1 - share) * by_map + 1e-3).mean()
+            )
 
         bounds = [(0, 6), (0, 1), (-10, 10), (0, 20)]
         return candidate(minimize(loss, [3, 0.5, 0, 2], bounds=bounds, tol=1e-5).x)
@@ -101,7 +111,9 @@ class Posterior:
         if matches is None or learned is None:
             return 0.0
         rows = np.arange(len(learned))[:, None]
-        return np.log(learned[(rows, *self.bins.index(matches.ranges, matches.depths))] + _DOUBT / learned[0].size)
+        return np.log(
+            learned[(rows, *self.bins.index(matches.ranges, matches.depths))] + _DOUBT / learned[0].size
+        )
 
 
 @inlined
@@ -144,7 +156,10 @@ def _summarise(log_ranges: Any, depths: Any, weights: Any, extent: Any, near: An
                         y += coarse[2, near_i, near_j]
                 if weight > heaviest:
                     heaviest = weight
-                    summary[sample, 0, 0], summary[sample, 1, 0] = extent[0, 0] + x / weight, extent[1, 0] + y / weight
+                    summary[sample, 0, 0], summary[sample, 1, 0] = (
+                        extent[0, 0] + x / weight,
+                        extent[1, 0] + y / weight,
+                    )
         for axis in range(2):
             summary[sample, axis, 1] = extent[axis, 0] + span[axis] * _quantile(fine[axis], 0.05)
             summary[sample, axis, 2] = extent[axis, 0] + span[axis] * _quantile(fine[axis], 0.95)

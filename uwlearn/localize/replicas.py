@@ -34,7 +34,14 @@ class Oceans(NamedTuple):
 
 _OCEANS = numba.types.NamedTuple(
     [
-        *(numba.i8[::1], numba.f8[::1], numba.f8[::1], numba.f8[:, ::1], numba.c16[:, :, ::1], numba.c16[:, :, ::1]),
+        *(
+            numba.i8[::1],
+            numba.f8[::1],
+            numba.f8[::1],
+            numba.f8[:, ::1],
+            numba.c16[:, :, ::1],
+            numba.c16[:, :, ::1],
+        ),
         *(numba.c8[:, :, :, ::1], numba.f8, numba.f4[:, :, :, :, ::1], numba.f8[:, ::1]),
     ],
     Oceans,
@@ -50,7 +57,9 @@ def in_parallel(work: Callable[[slice], object], count: int) -> None:
 
 
 @inlined
-def _field(oceans: Oceans, ocean: int, frequency: int, r: float, z: float, amplitudes: Any, field: Any) -> None:
+def _field(
+    oceans: Oceans, ocean: int, frequency: int, r: float, z: float, amplitudes: Any, field: Any
+) -> None:
     """Fill `field` [phone]; zero for a source under the seabed. `amplitudes` is room for the modes."""
     zone = 0
     while zone + 1 < len(oceans.zone_starts) and oceans.zone_starts[zone + 1] <= r:
@@ -63,12 +72,19 @@ def _field(oceans: Oceans, ocean: int, frequency: int, r: float, z: float, ampli
         above = load(oceans.source_shape, (ocean, zone, row, stop))
         below = load(oceans.source_shape, (ocean, zone, row + 1, stop))
         phase = load(oceans.phase, (ocean, zone, stop)) + r * load(oceans.wavenumber, (ocean, zone, stop))
-        store(amplitudes, stop, (above + share * (below - above)) * complex_exp(make_complex(phase.imag, -phase.real)))
+        store(
+            amplitudes,
+            stop,
+            (above + share * (below - above)) * complex_exp(make_complex(phase.imag, -phase.real)),
+        )
         stop = min(stop + WIDTH, last)
     for phone in range(0, len(field), WIDTH):
         by_real, by_imag = spread(0j), spread(0j)
         for mode in range(np.uint64(first), np.uint64(stop)):
-            shape = make_complex(load(oceans.phone_shape, (ocean, phone // WIDTH, mode, 0, 0)), load(oceans.phone_shape, (ocean, phone // WIDTH, mode, 1, 0)))
+            shape = make_complex(
+                load(oceans.phone_shape, (ocean, phone // WIDTH, mode, 0, 0)),
+                load(oceans.phone_shape, (ocean, phone // WIDTH, mode, 1, 0)),
+            )
             by_real += amplitudes[mode].real * shape
             by_imag += amplitudes[mode].imag * shape
         store(field, phone, make_complex(by_real.real - by_imag.imag, by_real.imag + by_imag.real))
@@ -87,7 +103,9 @@ def fill_replicas(oceans: Oceans, ocean: int, ranges: Any, depths: Any, replicas
                 for phone in range(0, len(field), WIDTH):
                     power += abs2(load(field, phone))
                 for phone in range(0, len(field), WIDTH):
-                    store(replicas, (i, j, frequency, phone), load(field, phone) * (1 / math.sqrt(total(power))))
+                    store(
+                        replicas, (i, j, frequency, phone), load(field, phone) * (1 / math.sqrt(total(power)))
+                    )
 
 
 class _Sound(NamedTuple):
@@ -139,7 +157,9 @@ def _score(oceans: Oceans, sound: _Sound, place: Any, scratch: _Scratch) -> floa
 
 
 @inlined
-def _climb(oceans: Oceans, sound: _Sound, place: Any, steps: Any, limits: Any, rounds: int, scratch: _Scratch) -> float:
+def _climb(
+    oceans: Oceans, sound: _Sound, place: Any, steps: Any, limits: Any, rounds: int, scratch: _Scratch
+) -> float:
     """Trial 0 scores the start. Then each axis takes three: a step back, a step on, and the parabola's vertex."""
     best = -np.inf
     centre = middle = left = right = kept = 0.0
@@ -187,7 +207,12 @@ def climb(
     A round fits a parabola along each axis whose step is not 0, and then halves the steps.
     """
     amplitudes = np.empty(oceans.bounds[-1], np.complex128)
-    scratch = _Scratch(amplitudes, np.empty(live.shape[2], np.complex128), np.empty(live.shape[1:], np.complex128), np.empty(1))
+    scratch = _Scratch(
+        amplitudes,
+        np.empty(live.shape[2], np.complex128),
+        np.empty(live.shape[1:], np.complex128),
+        np.empty(1),
+    )
     # All the samples go through a few places at a time, which keeps those places' oceans in the CPU's cache.
     tile = max(1, _CACHE_BYTES // (4 * oceans.phone_shape[0].size))
     for first in range(0, places.shape[1], tile):
@@ -195,7 +220,9 @@ def climb(
             scratch.tilt[0] = np.nan
             for index in range(first, min(first + tile, places.shape[1])):
                 sound = _Sound(which[sample, index], factors[sample], live[sample], inverse)
-                scores[sample, index] = _climb(oceans, sound, places[sample, index], steps[sample, index], limits, rounds, scratch)
+                scores[sample, index] = _climb(
+                    oceans, sound, places[sample, index], steps[sample, index], limits, rounds, scratch
+                )
 
 
 @kernel("void(f4[:, ::1], f4[:, ::1], i8)")
@@ -222,7 +249,10 @@ def find_peaks(surface: Any, top: int, bottom: int, cells: Any, heights: Any) ->
                     peak = wanted - 1
                     while peak > 0 and found[peak - 1] < values[i, j]:
                         found[peak] = found[peak - 1]
-                        cells[sample, peak, 0], cells[sample, peak, 1] = cells[sample, peak - 1, 0], cells[sample, peak - 1, 1]
+                        cells[sample, peak, 0], cells[sample, peak, 1] = (
+                            cells[sample, peak - 1, 0],
+                            cells[sample, peak - 1, 1],
+                        )
                         peak -= 1
                     found[peak], cells[sample, peak, 0], cells[sample, peak, 1] = values[i, j], i, j
                     lowest = found[wanted - 1]

@@ -24,7 +24,9 @@ def score(results: xr.Dataset) -> dict[str, Any]:
     scores: dict[str, Any] = {"samples": results.sizes["sample"]}
     errors = {}
     for axis in ("range", "depth"):
-        truth, low, high = (results[name].values for name in (f"source_{axis}", f"{axis}_low_m", f"{axis}_high_m"))
+        truth, low, high = (
+            results[name].values for name in (f"source_{axis}", f"{axis}_low_m", f"{axis}_high_m")
+        )
         errors[axis] = error = np.abs(results[f"{axis}_m"].values - truth)
         scores[axis] = {
             "mae_m": float(error.mean()),
@@ -33,12 +35,17 @@ def score(results: xr.Dataset) -> dict[str, Any]:
             "coverage": float(np.mean((low <= truth) & (truth <= high))),
             "median_width_m": float(np.median(high - low)),
         }
-    gross = (errors["range"] > GROSS_RANGE_SHARE * results["source_range"].values) | (errors["depth"] > GROSS_DEPTH)
+    gross = (errors["range"] > GROSS_RANGE_SHARE * results["source_range"].values) | (
+        errors["depth"] > GROSS_DEPTH
+    )
     return scores | {"gross_errors": float(gross.mean()), "flagged": float(results["flag"].mean())}
 
 
 def describe(scores: dict[str, Any]) -> str:
-    rows = ([label, *(format(scores[axis][key], style) for axis in ("range", "depth"))] for key, (label, style) in _ROWS.items())
+    rows = (
+        [label, *(format(scores[axis][key], style) for axis in ("range", "depth"))]
+        for key, (label, style) in _ROWS.items()
+    )
     return (
         f"{scores['samples']:,} samples, {scores['flagged']:.1%} flagged. {scores['gross_errors']:.1%} gross errors "
         f"(range off by over {GROSS_RANGE_SHARE:.0%}, or depth by over {GROSS_DEPTH:g} m).\n\n"
@@ -48,7 +55,9 @@ def describe(scores: dict[str, Any]) -> str:
 
 def draw(results: xr.Dataset, figure: "Figure") -> None:
     for axes, axis in zip(figure.subplots(1, 2), ("range", "depth"), strict=True):
-        dots = axes.scatter(results[f"source_{axis}"], results[f"{axis}_m"], 6, results["fit"], vmin=0, vmax=1)
+        dots = axes.scatter(
+            results[f"source_{axis}"], results[f"{axis}_m"], 6, results["fit"], vmin=0, vmax=1
+        )
         axes.set(xlabel=f"True {axis}, m", ylabel=f"Estimated {axis}, m", aspect="equal")
     figure.colorbar(dots, ax=figure.axes, label="Fit", shrink=0.6)
     figure.suptitle(f"{score(results)['gross_errors']:.1%} gross errors")

@@ -59,7 +59,9 @@ class Search:
         """Ranges and depths. Ranges spread out as the steeper modes fade."""
         ensemble, (low, high) = self.ensemble, self.ensemble.limits
         fine = np.linspace(low[RANGE], high[RANGE], 1000)
-        lobes = np.cumsum(np.diff(fine, prepend=fine[0]) / np.interp(fine, ensemble.ranges, ensemble.range_lobe))
+        lobes = np.cumsum(
+            np.diff(fine, prepend=fine[0]) / np.interp(fine, ensemble.ranges, ensemble.range_lobe)
+        )
         sizes = np.array([lobes[-1], (high[DEPTH] - low[DEPTH]) / ensemble.depth_lobe]) / self.coarseness
         sizes /= max(1, math.sqrt(np.prod(sizes + 1) * 8 * ensemble.oceans.lean.size / _GRID_BYTES))
         ranges, depths = ((np.arange(count) + 0.5) / count for count in np.ceil(sizes).clip(1))
@@ -68,7 +70,9 @@ class Search:
     @property
     def most_kept(self) -> int:
         """How many oceans' replicas stay in memory."""
-        return max(1, int(_KEPT_BYTES / (8 * math.prod(map(len, self.grid)) * self.ensemble.oceans.lean.size)))
+        return max(
+            1, int(_KEPT_BYTES / (8 * math.prod(map(len, self.grid)) * self.ensemble.oceans.lean.size))
+        )
 
     @cached_property
     def _kept(self) -> dict[int, np.ndarray]:
@@ -80,7 +84,9 @@ class Search:
             return self._kept[ocean]
         (ranges, depths), oceans = self.grid, self.ensemble.oceans
         values = np.empty((len(ranges), len(depths), *oceans.lean.shape), np.complex64)
-        in_parallel(lambda rows: fill_replicas(oceans, ocean, ranges[rows], depths, values[rows]), len(ranges))
+        in_parallel(
+            lambda rows: fill_replicas(oceans, ocean, ranges[rows], depths, values[rows]), len(ranges)
+        )
         if len(self._kept) < self.most_kept:
             self._kept[ocean] = values
         return values
@@ -98,7 +104,9 @@ class Search:
             surface = np.zeros((len(some) // 2, len(cells)), np.float32)
             for cell in range(0, len(cells), _CELLS_AT_ONCE):
                 for frequency in range(cells.shape[1]):
-                    add_power(surface, some[:, frequency] @ cells[cell : cell + _CELLS_AT_ONCE, frequency].T, cell)
+                    add_power(
+                        surface, some[:, frequency] @ cells[cell : cell + _CELLS_AT_ONCE, frequency].T, cell
+                    )
             yield surface.reshape(-1, *replicas.shape[:2])
 
     def peaks(self, heard: Heard, ocean: int, tilt: float, count: int, split: float | None = None) -> Found:
@@ -119,7 +127,12 @@ class Search:
         return Found(np.full(i.shape, ocean), places, np.concatenate(heights))
 
     def climbed(
-        self, heard: Heard, which: np.ndarray, places: np.ndarray, rounds: int, limits: np.ndarray | None = None
+        self,
+        heard: Heard,
+        which: np.ndarray,
+        places: np.ndarray,
+        rounds: int,
+        limits: np.ndarray | None = None,
     ) -> Found:
         """The places with the processor's exact scores, after `rounds` of climbing."""
         limits = self.ensemble.limits if limits is None else limits

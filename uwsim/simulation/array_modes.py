@@ -54,12 +54,16 @@ def array_modes(
         there, first_source = solve(zones, source_depths.reshape(len(zones), -1)), 0
     count = min(here.count.max(), there.count.max())
     k = there.wavenumber[:, :count].reshape(*water_depth.shape, count)
-    arriving = np.arange(count) < np.minimum.accumulate(there.count.reshape(water_depth.shape), axis=1)[..., None]
+    arriving = (
+        np.arange(count) < np.minimum.accumulate(there.count.reshape(water_depth.shape), axis=1)[..., None]
+    )
     source_shape = there.shape[:, first_source:, :count].reshape(*source_depths.shape, count)
     phase = np.cumsum(k * np.diff(edges)[:, None], axis=1) - k * edges[1:, None]
     leaning = np.exp(-1j * here.wavenumber[:, None, :count] * sites.lean[..., None])
     phone_shape = here.shape[:, :phones, :count] * leaning * sites.response[..., None]
-    return ArrayModes(edges[:-1], water_depth, k, phase, source_shape * (arriving / np.sqrt(k))[:, :, None], phone_shape)
+    return ArrayModes(
+        edges[:-1], water_depth, k, phase, source_shape * (arriving / np.sqrt(k))[:, :, None], phone_shape
+    )
 
 
 def _zone_edges(scenario: Scenario) -> Floats:
@@ -68,7 +72,9 @@ def _zone_edges(scenario: Scenario) -> Floats:
     ranges = np.array([station.range for station in stations if station.range < far] + [far] * bool(stations))
     if len(ranges) < 2:
         return np.array([0, far])
-    change = np.interp(ranges, *zip(*((station.range, median(station.change)) for station in stations), strict=True))
+    change = np.interp(
+        ranges, *zip(*((station.range, median(station.change)) for station in stations), strict=True)
+    )
     climbed = np.append(0, np.cumsum(np.abs(np.diff(change)))) + 1e-6 * ranges
     zones = min(math.ceil(climbed[-1] * max(scenario.frequency) / 1500 * _ZONES_PER_WAVELENGTH), _MOST_ZONES)
     return np.union1d(ranges, np.interp(np.linspace(0, climbed[-1], zones + 1), climbed, ranges))
