@@ -11,7 +11,6 @@ import logging
 import os
 import platform
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,6 +19,8 @@ import llvmlite.binding
 import numba
 import numpy as np
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,17 +29,14 @@ FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 _compiler: Any = functools.partial(
     cast(Any, numba.njit), fastmath=FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
 )
-_compiling = threading.Lock()
 
 
 def inlined(function: Function) -> Function:
-    """A function that only kernels call. It cannot allocate, so it costs no reference counting."""
+    """A function that only kernels call. It cannot allocate, so it costs no reference counting.
+
+    Each kernel gets a copy. Left apart, it would round one way when just compiled and another when loaded.
+    """
     return _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function)  # type: ignore[no-any-return]
-
-
-def subroutine(function: Function) -> Function:
-    """As `inlined`, for a function too long to copy into each of its callers."""
-    return _compiler(no_cpython_wrapper=True, _nrt=False)(function)  # type: ignore[no-any-return]
 
 
 def dense(array: Any, dtype: Any = None) -> np.ndarray:
@@ -57,7 +55,7 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
         def call(*arguments: Any) -> Any:
             nonlocal compiled
             if compiled is None:
-                with _compiling:
+                with global_compiler_lock:
                     compiled = compiled or _compile(function, signature)
             return compiled(*arguments)
 
@@ -67,15 +65,22 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _compile(function: Callable[..., Any], signature: Any) -> Any:
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
-        _announce()
     config: Any = numba.config
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        return _compiler(signature, cache=True, nogil=True)(function)
+        dispatcher = _compiler(cache=True, nogil=True)(function)
     finally:
         config.CACHE_DIR = users_folder
+    # numba's own way to load first imports all that compiling needs, which doubles a command's start-up.
+    rtsys.initialize(dispatcher.targetctx)
+    if cached := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+        dispatcher.add_overload(cached)
+    else:
+        _announce()
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 @functools.cache

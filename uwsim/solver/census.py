@@ -12,7 +12,7 @@ is sampled, as finely as it takes for the phase to follow its own derivative.
 import math
 from typing import Any
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..jit.functions import complex_sqrt
 from ..jit.lanes import WIDTH, count_from, lane, make_complex
 from ..oceans import Floats
@@ -25,7 +25,7 @@ _MAX_SWEEPS = 2000
 _LAST = WIDTH - 1
 
 
-@subroutine
+@inlined
 def deepest_loss(guide: Guide, steps: Any) -> float:
     """A bound on -Im k² of any mode: the largest -Im q in the ocean, and a little more."""
     deepest = max(-guide.top.q.imag, -guide.bottom.q.imag)
@@ -43,7 +43,7 @@ def _corner_phase(value: complex, crossings: float, w: complex, side: float) -> 
     return unwrapped + math.atan2(abs(ratio.imag), ratio.real)
 
 
-@subroutine
+@inlined
 def count_modes(guide: Guide, steps: Any, cutoff: float, deepest: float, pending: Floats) -> int:
     """The number of modes above a cutoff, or UNKNOWN. `pending` is room for stretches [stretch, 2] of the left side."""
     pending[0, 0], pending[0, 1] = -2e-7 * guide.highest, deepest

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..oceans import DB_PER_NEPER, REFERENCE_DENSITY, Floats
 
 VACUUM, RIGID, HALFSPACE = range(3)
@@ -62,7 +62,7 @@ def _boundary(kind: int, column: Column, node: int, omega: float) -> Boundary:
     return Boundary(kind, wavenumber * wavenumber, column.density[node] / REFERENCE_DENSITY)
 
 
-@subroutine
+@inlined
 def describe(
     column: Column, frequency: float, top_kind: int, bottom_kind: int, fastest: float, shift: float
 ) -> Guide:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..oceans import DB_PER_NEPER, REFERENCE_DENSITY
 from .guide import Column, Guide, complex_speed, inverse
 
@@ -32,7 +32,7 @@ STEP = np.dtype(
 )
 
 
-@subroutine
+@inlined
 def count_steps(column: Column, node: int, guide: Guide, refinement: float) -> int:
     """How many steps the stretch from a node to the next needs."""
     height = column.depth[node + 1] - column.depth[node]
@@ -72,7 +72,7 @@ def set_moments(step: Any, guide: Guide) -> None:
     step.curve = 2 * (scale * e2).real
 
 
-@subroutine
+@inlined
 def fill_steps(steps: Any, column: Column, guide: Guide, refinement: float) -> None:
     """Describe every step, from the top down. Each node starts a step."""
     filled = 0
@@ -93,7 +93,7 @@ def fill_steps(steps: Any, column: Column, guide: Guide, refinement: float) -> N
             filled += 1
 
 
-@subroutine
+@inlined
 def fill_partial_steps(partial: Any, owners: Any, depths: Any, steps: Any, guide: Guide) -> None:
     """For each depth, the step that holds it, and a copy of that step which ends at the depth."""
     for index in range(len(depths)):

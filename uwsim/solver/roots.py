@@ -10,7 +10,7 @@ so the guesses repel one another, and no two settle on one root.
 import math
 from typing import Any
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..jit.functions import complex_sqrt
 from ..jit.lanes import WIDTH, abs2, conjugate, lane, load, make_complex, spread, sqrt, where
 from ..oceans import Complexes, Floats
@@ -67,7 +67,7 @@ def _step(guide: Guide, steps: Any, g: Any, k2: Any, others: Complexes) -> tuple
     return g + move * where(length > longest, longest / length, 1.0), settled
 
 
-@subroutine
+@inlined
 def _iterate(guide: Guide, steps: Any, roots: Complexes, squares: Complexes, kept: int, wanted: int) -> int:
     """Refine roots[kept:] until `wanted` trapped ones have settled. Return how many have; they come first."""
     for index in range(len(roots)):
@@ -103,7 +103,7 @@ def _swap(roots: Complexes, squares: Complexes, a: int, b: int) -> None:
     squares[a], squares[b] = squares[b], squares[a]
 
 
-@subroutine
+@inlined
 def _bracket_missing(
     guide: Guide, steps: Any, found: Complexes, deepest: float, pending: Floats
 ) -> tuple[float, float]:
@@ -121,7 +121,7 @@ def _bracket_missing(
     return low, high
 
 
-@subroutine
+@inlined
 def find_roots(
     guide: Guide,
     steps: Any,

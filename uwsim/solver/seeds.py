@@ -8,7 +8,7 @@ import cmath
 import math
 from typing import Any
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..jit.functions import complex_sqrt
 from ..jit.lanes import WIDTH, count_from, load, make_complex, spread, sqrt, store, where
 from ..oceans import Complexes, Floats
@@ -18,14 +18,14 @@ from .shooting import Shot, leave, shoot, wronskian
 GRID_POINTS_PER_MODE = 4
 
 
-@subroutine
+@inlined
 def _leave_without_loss(boundary: Boundary, guide: Guide, k2: Any) -> Shot:
     """Past cutoff the real part of γ vanishes, and the half-space acts as a rigid floor."""
     shot = leave(boundary, guide, complex_sqrt(make_complex(k2, 0.0) - guide.branch))
     return Shot(shot.value.real, shot.flux.real, shot.d_value.real, shot.d_value.real)
 
 
-@subroutine
+@inlined
 def count_above(counts: Floats, guide: Guide, steps: Any) -> int:
     """Fill in the number of lossless modes above each point of the grid, and return the largest."""
     for first in range(0, len(counts), WIDTH):
@@ -40,7 +40,7 @@ def count_above(counts: Floats, guide: Guide, steps: Any) -> int:
     return int(largest)
 
 
-@subroutine
+@inlined
 def sow(roots: Complexes, counts: Floats, guide: Guide, steps: Any) -> None:
     """Spread guesses through each bracket, staggered so that close pairs can part, and give each its loss."""
     sown, cell = 0, guide.span / len(counts)
@@ -69,7 +69,7 @@ def _mean_loss(guide: Guide, steps: Any, k2: Any) -> Any:
     return loss / weight
 
 
-@subroutine
+@inlined
 def scatter(roots: Complexes, guide: Guide, low: float, high: float, deepest: float, attempt: int) -> None:
     """Spread guesses evenly between two cutoffs and over the band of losses, elsewhere at each attempt."""
     for index in range(len(roots)):

@@ -9,7 +9,7 @@ the norm with no quadrature: from the boundary to z, half-space included,
 
 from typing import Any
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..jit.functions import complex_exp, complex_sqrt
 from ..jit.lanes import WIDTH, abs2, conjugate, count_from, load, spread, store, where
 from ..oceans import Complexes, Floats, Integers
@@ -21,7 +21,7 @@ VALUE, FLUX, INTEGRAL, FACTOR = range(4)
 QUANTITIES = 4
 
 
-@subroutine
+@inlined
 def _record(trail: Complexes, guide: Guide, steps: Any, g: Any, boundary: Boundary, way: int) -> None:
     """Shoot from a boundary to the other, downward (way = 1) or upward (-1)."""
     k2, shot = guide.branch + g * g, leave(boundary, guide, g)
@@ -57,7 +57,7 @@ def _join(down: Complexes, up: Complexes) -> tuple[Any, Any, Any]:
     return joint, amplitude, amplitude * ratio
 
 
-@subroutine
+@inlined
 def _restore(trail: Complexes, joint: Any, amplitude: Any, way: int) -> None:
     """Undo the rescaling from the joint back to the trail's own boundary, and clear the rest."""
     node = len(trail) - 1 if way > 0 else 0
@@ -71,7 +71,7 @@ def _restore(trail: Complexes, joint: Any, amplitude: Any, way: int) -> None:
         node -= way
 
 
-@subroutine
+@inlined
 def _beyond(boundary: Boundary, guide: Guide, g: Any, distance: float) -> Any:
     """The decay from a boundary to a point past it."""
     if boundary.kind != HALFSPACE:
@@ -79,7 +79,7 @@ def _beyond(boundary: Boundary, guide: Guide, g: Any, distance: float) -> Any:
     return complex_exp(-distance * boundary.density * leave(boundary, guide, g).flux)
 
 
-@subroutine
+@inlined
 def fill_shapes(
     shapes: Complexes,
     roots: Complexes,

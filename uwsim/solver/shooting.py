@@ -11,7 +11,7 @@ oscillating and decaying solutions alike, and dηₙ/dZ = ηₙ₊₁ / 2 gives 
 import math
 from typing import Any, NamedTuple
 
-from ..jit import inlined, subroutine
+from ..jit import inlined
 from ..jit.functions import complex_sqrt
 from ..jit.lanes import like, polynomial, size, spread, where
 from .guide import HALFSPACE, VACUUM, Boundary, Guide
@@ -98,7 +98,7 @@ def wronskian(down: Shot, up: Shot) -> Any:
     return down.value * up.flux + down.flux * up.value
 
 
-@subroutine
+@inlined
 def mismatch(guide: Guide, steps: Any, g: Any) -> tuple[Any, Any, Any, Any]:
     """The Wronskian W at the bottom and dW/dk², to a positive factor; φ there, and its sign changes."""
     down, crossings = shoot(leave(guide.top, guide, g), guide.branch + g * g, steps)
