@@ -1,3 +1,4 @@
+from . import jit as jit
 from .casts import Cast as Cast
 from .casts import read_casts as read_casts
 from .commands.options import engine_option as engine_option
@@ -17,21 +18,25 @@ from .files import written_whole as written_whole
 from .generation.generate import generate as generate
 from .jit import inlined as inlined
 from .jit import kernel as kernel
+from .plotting.figure import plot as plot
 from .processing.matrices import csdm as csdm
 from .processing.matrices import filter_csdm as filter_csdm
 from .processing.mode_filter import mode_filter as mode_filter
-from .recordings.deployment import read_sound as read_sound
-from .recordings.ingest import ingest as ingest
-from .recordings.sio import write_sio as write_sio
-from .recordings.splits import split_samples as split_samples
 from .propagation.labelled import pressure_field as pressure_field
 from .propagation.labelled import read_mod as read_mod
 from .propagation.labelled import read_shd as read_shd
 from .propagation.labelled import solve_modes as solve_modes
 from .propagation.labelled import transmission_loss as transmission_loss
 from .propagation.labelled import write_shd as write_shd
+from .recordings.deployment import read_sound as read_sound
+from .recordings.ingest import ingest as ingest
+from .recordings.sio import write_sio as write_sio
+from .recordings.splits import split_samples as split_samples
 from .scenario.load import load_scenario as load_scenario
+from .scenario.numbers import extent as extent
 from .scenario.scenario import Scenario as Scenario
+from .simulation.array_modes import ArrayModes as ArrayModes
+from .simulation.array_modes import array_modes as array_modes
 from .simulation.noise import noisy_snapshots as noisy_snapshots
 from .simulation.samples import sample_scenario as sample_scenario
 from .simulation.samples import simulate as simulate
@@ -40,10 +45,5 @@ from .swellex.convert import convert_swellex as convert_swellex
 from .swellex.experiment import SWELLEX_TONES as SWELLEX_TONES
 from .swellex.fetch import fetch_swellex as fetch_swellex
 from .swellex.simulate import simulate_swellex as simulate_swellex
-
-from . import jit as jit
-from .scenario.numbers import extent as extent
-from .simulation.array_modes import ArrayModes as ArrayModes
-from .simulation.array_modes import array_modes as array_modes
 
 __version__: str

@@ -7,6 +7,7 @@ from ..version import VERSION
 from .generate import generate
 from .info import info
 from .ingest import ingest
+from .plot import plot
 from .propagation import compare, convert, field, modes
 from .swellex import swellex
 
@@ -19,6 +20,7 @@ def main() -> None:
 
 main.add_command(generate)
 main.add_command(info)
+main.add_command(plot)
 main.add_command(ingest)
 main.add_command(swellex)
 main.add_command(modes)
