@@ -1,7 +1,67 @@
 """Timing rivals beside each other, and printing the result."""
 
+import os
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+# A child starts with its parent's peak memory, so a small process stands between this one and the one measured.
+_MEASURE = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+sys.exit(status != 0)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # peak resident memory
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+class Python(NamedTuple):
+    """A Python process. It runs in a new folder, which is deleted afterwards, off the clock."""
+
+    arguments: Sequence[object]
+    cores: int | None = None  # by default, all
+    env: Mapping[str, str] = {}
+
+    def run(self) -> Cost:
+        with tempfile.TemporaryDirectory() as folder:
+            ended = subprocess.run(
+                [sys.executable, "-S", "-c", _MEASURE, *map(str, self.arguments)],
+                cwd=folder,
+                env={**os.environ, "PYTHONPATH": str(ROOT), **self.env},
+                preexec_fn=self._pin if self.cores else None,
+                capture_output=True,
+                text=True,
+            )
+        assert ended.returncode == 0, f"{self.arguments} failed:\n{ended.stderr}"
+        return Cost(*map(float, ended.stdout.split()[-2:]))
+
+    def _pin(self) -> None:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-self.cores :])
+
+
+def command(*arguments: object, **options: object) -> Python:
+    """The `uwsim` command."""
+    return Python(["-m", "uwsim", *arguments], **options)
+
+
+def least_costs(*rivals: Python, rounds: int = 3) -> list[Cost]:
+    """Each process's shortest time and largest memory. They take turns, as in `best_of`."""
+    costs = zip(*([rival.run() for rival in rivals] for _ in range(rounds)), strict=True)
+    return [Cost(min(own).seconds, max(cost.megabytes for cost in own)) for own in costs]
 
 
 def best_of(rivals: dict[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
@@ -16,7 +76,7 @@ def best_of(rivals: dict[str, Callable[[], object]], rounds: int = 5) -> dict[st
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a Markdown table."""
-    for row in (header, ["---"] * len(header), *rows):
+    """Print a Markdown table, each row as it comes."""
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()

@@ -1,5 +1,6 @@
 """Streaming a data set to a netCDF file."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from ..errors import UwsimError
 from ..files import PathLike, written_whole
 from .layout import FILL_VALUES, FORMAT_VERSION, VARIABLES, Variable
 from .netcdf import LOCK, create
+
+_CACHED_BYTES = 8e6
 
 
 def write_dataset(
@@ -38,13 +41,16 @@ def write_dataset(
                 # Named here, plain xarray takes them as coordinates, and does not repeat them for each shard.
                 if auxiliary := [name for name in coordinates if variables[name].dimensions != (name,)]:
                     file.setncattr("coordinates", " ".join(auxiliary))
-            written = 0
+            written = cached = 0
             for block in blocks:
                 rows = slice(written, written + len(next(iter(block.values()))))
                 with _writing(path):
                     for name, values in {"sample": np.arange(rows.start, rows.stop), **block}.items():
                         _put(file, name, variables[name], rows, values)
-                written = rows.stop
+                written, cached = rows.stop, cached + sum(values.nbytes for values in block.values())
+                if cached > _CACHED_BYTES:
+                    _uncache(temporary)
+                    cached = 0
             assert written == size, f"{written} samples were given for a file of {size}"
         except BaseException:
             with LOCK, suppress(OSError, RuntimeError):
@@ -52,6 +58,16 @@ def write_dataset(
             raise
         with _writing(path):
             file.close()
+
+
+def _uncache(path: Path) -> None:
+    """Start a file's new pages on their way to disk, and free those that have arrived.
+
+    A long stream then reuses a little memory. Filling all of it is several times slower on a virtual machine.
+    """
+    if hasattr(os, "posix_fadvise"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

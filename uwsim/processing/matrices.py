@@ -39,15 +39,21 @@ def filter_csdm(pcsdm: ArrayLike, mode_filter: ArrayLike) -> Singles:
 @inlined
 def _multiply(left: Any, right_real: Floats, right_imag: Floats, product: Any) -> None:
     """A small matrix product, summed in double precision in one fixed order, which BLAS does not promise."""
-    for row in range(left.shape[0]):
+    last = left.shape[0] - 1
+    for top in range(0, last + 1, 4):  # four rows share each load; past the end, the last is done again
+        rows = top, min(top + 1, last), min(top + 2, last), min(top + 3, last)
         for first in range(0, product.shape[1], WIDTH):
-            by_real, by_imag = spread(0j), spread(0j)
+            a = b = c = d = spread(0j)
             for inner in range(left.shape[1]):
                 right = make_complex(load(right_real, (inner, first)), load(right_imag, (inner, first)))
-                by_real += left[row, inner].real * right
-                by_imag += left[row, inner].imag * right
-            whole = make_complex(by_real.real - by_imag.imag, by_real.imag + by_imag.real)
-            store(product, (row, first), whole)
+                a += left[rows[0], inner] * right
+                b += left[rows[1], inner] * right
+                c += left[rows[2], inner] * right
+                d += left[rows[3], inner] * right
+            store(product, (rows[0], first), a)
+            store(product, (rows[1], first), b)
+            store(product, (rows[2], first), c)
+            store(product, (rows[3], first), d)
 
 
 @kernel("void(c8[:, :, ::1], c8[:, :, ::1])")
