@@ -1,6 +1,9 @@
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from uwsim.commands import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -17,3 +20,15 @@ def shared_data():
 def references():
     """Nine oceans as .env files, with their exact fields."""
     return Path(__file__).parent / "reference"
+
+
+@pytest.fixture
+def command():
+    """Run `uwsim` in this process, and return all that it printed."""
+
+    def run(*arguments, fails=False):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        return result.output
+
+    return run

@@ -25,6 +25,8 @@ class CommandGroup(click.Group):
             raise
         except (UwsimError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError as error:
+            raise click.ClickException(f"out of memory. Make the job smaller. {error}") from None
 
 
 @contextmanager

@@ -9,6 +9,7 @@ LIMITS = {
     "layers": 500,
     "frequencies": 4_096,
     "snapshots": 1_000_000,
+    "values in a sample": 2**28,
     "profile points": 20_000,
     "mesh points": 2_000_000,
     "profiles": 10_000,

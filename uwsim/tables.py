@@ -6,6 +6,7 @@ Titles, comments and blank rows are skipped, and the header is optional. Every r
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -149,7 +150,8 @@ def parse_table(path: PathLike, text: str) -> Table:
     """The table in a file's text. `path` is for messages."""
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV (UTF-8).")
-    lines = text.split("\n")
+    # East Asian keyboards type ℃, and digits and brackets of full width. Spanish ones type º for degrees.
+    lines = unicodedata.normalize("NFKC", text.replace("º", "°")).split("\n")
     content = {
         number: line
         for number, line in enumerate(lines, 1)

@@ -79,7 +79,7 @@ def test_select_picks_casts_by_name_and_equal_casts_have_no_eofs(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"sprad": 2}, "Did you mean spread"),
+        ({"sprad": 2}, "nearest known one is 'spread'"),
         ({"spread": -1}, "water.profile.spread"),
         ({"tolerance": True}, "water.profile.tolerance"),
         ({"casts": 5}, "water.profile.casts"),

@@ -33,6 +33,7 @@ SAVED = {
     "units row": "depth,speed\nkm,m/s\n0,1500.5\n.0025,1490\n0.01,1480.25\n",
     "units twice": "depth (m),speed\nm,-\n0,1500.5\n2.5,1490\n10,1480.25\n",
     "index and trailing": ",depth,speed,\n0,0,1500.5,\n1,2.5,1490,\n2,10,1480.25,\n",
+    "full width": "depth（m）,speed（㎧）\n0,１５００．５\n2.5,1490\n10,1480.25\n",
     "header again": "depth,speed\n0,1500.5\ndepth,speed\n2.5,1490\n10,1480.25\n",
 }
 

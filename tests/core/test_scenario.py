@@ -19,6 +19,13 @@ def test_a_scenario_survives_its_table_and_pickling(name):
     [
         ({"water.dpeth": 100}, "water: unknown key 'dpeth'; the nearest known one is 'depth'"),
         ({"Frequency": 100}, "nearest known one is 'frequency'"),
+        ({"snr": 3}, r"unknown key 'snr'.*It is a key under \[signal\]"),
+        ({"water.max_phase_speed": 1700}, "It is a key above the first heading"),
+        ({"source.range": [1e3, 5e3]}, "source.range: give one number, or a distribution"),
+        ({"frequency": "100,200"}, r"a list as \[1, 2\]"),
+        ({"water": 3}, "water must be a table"),
+        ({"water.absorption": "Thorpe"}, 'water.absorption: give "thorp"'),
+        ({"signal.snapshots": 2.5}, "signal.snapshots"),
         ({"water.depth": -5}, "water.depth: -5 is impossible"),
         ({"water.depth": float("nan")}, "not a finite number"),
         ({"water.depth": True}, "not a finite number"),
@@ -105,6 +112,17 @@ def test_a_file_saved_on_windows_under_an_accented_name_is_the_same(tmp_path):
     path = tmp_path / "mon océan.TOML"
     path.write_text(BUNDLED["maple4"].read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
     assert uwsim.load_scenario(path) == uwsim.load_scenario("maple4")
+
+
+def test_utf16_is_named(tmp_path):
+    (tmp_path / "wide.toml").write_text(BUNDLED["maple4"].read_text(encoding="utf-8"), encoding="utf-16")
+    with pytest.raises(uwsim.InputError, match="save it as UTF-8"):
+        uwsim.load_scenario(tmp_path / "wide.toml")
+
+
+def test_a_count_may_be_written_as_a_float():
+    scenario = uwsim.load_scenario("pekeris", {"sets.a.size": 1e6, "samples_per_environment": 4.0})
+    assert (scenario.sets["a"].size, scenario.samples_per_environment) == (1_000_000, 4)
 
 
 def test_a_profile_is_held_up_to_the_surface_cut_at_the_seabed_and_continued_as_isothermal():

@@ -3,10 +3,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from uwsim import EngineError
-from uwsim.commands import main
 from uwsim.engines import find_engine
 from uwsim.engines.kraken import find_program
 
@@ -75,16 +73,6 @@ def toolbox():
         subprocess.run(
             [programs[name], path.stem], cwd=path.parent, check=True, capture_output=True, timeout=120
         )
-
-    return run
-
-
-@pytest.fixture
-def command():
-    def run(*arguments, fails=False):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert (result.exit_code != 0) == fails, result.output
-        return result.output
 
     return run
 

@@ -1,7 +1,6 @@
 """A scenario's `water.profile`, where it names cast files."""
 
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..errors import InputError
+from ..errors import InputError, unknown_key
 from ..files import PathLike
 from ..limits import check_limit
 from .cast import Cast
@@ -75,8 +74,7 @@ def _lone_profile(cast: Cast, tolerance: float | None) -> dict[str, list]:
 def _options(keys: Mapping[str, Any]) -> Options:
     lists = {key: [keys[key]] for key in ("casts", "select") if isinstance(keys.get(key), str | Path)}
     for key in keys.keys() - Options.model_fields:
-        [nearest] = get_close_matches(str(key), Options.model_fields, n=1, cutoff=0)
-        raise InputError(f"water.profile.{key} is not a key beside `casts`. Did you mean {nearest}?")
+        raise InputError(f"water.profile: {unknown_key(key, Options.model_fields)}")
     try:
         return Options.model_validate({**keys, **lists})
     except ValidationError as error:

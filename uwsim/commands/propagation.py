@@ -7,6 +7,7 @@ import click
 
 from ..console import quick_imports
 from ..limits import LIMITS
+from ..outputs import check_replaceable
 from .options import engine_option, overrides_option
 
 
@@ -36,6 +37,8 @@ def _out_option(*suffixes: str) -> Any:
     def check(context: object, parameter: object, path: Path) -> Path:
         if path.suffix.lower() not in suffixes:
             raise click.BadParameter(f"its name must end in {' or '.join(suffixes)}")
+        if path.suffix.lower() == ".nc":
+            check_replaceable(path, recording=False)
         return path
 
     kind = click.Path(dir_okay=False, path_type=Path)
@@ -126,11 +129,12 @@ def compare(env: str, overrides: dict[str, Any]) -> None:
 @click.argument("source")
 @_out_option(".toml", ".env", ".nc", ".png")
 @click.option("--profile", type=int, help="Which profile of a .env file that has several, from 1.")
+@click.option("--force", is_flag=True, help="Replace a .toml or .env file that says something else.")
 @overrides_option
-def convert(source: str, out: Path, profile: int | None, overrides: dict[str, Any]) -> None:
+def convert(source: str, out: Path, **options: Any) -> None:
     """Turn a .env file into a scenario to edit, or the reverse; or a .mod or .shd file into netCDF."""
     with quick_imports():
         from ..toolbox.convert import convert
 
-    convert(source, out, overrides, profile)
+    convert(source, out, **options)
     click.echo(out)

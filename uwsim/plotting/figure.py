@@ -58,4 +58,8 @@ def _is_data(subject: object) -> bool:
     path = Path(subject)
     if os.fspath(subject) in BUNDLED:
         return False
-    return path.suffix.lower() == ".nc" or path.is_dir() or path.name in files_by_set(path.parent)
+    if path.is_file():
+        return path.suffix.lower() == ".nc"
+    if path.is_dir() or path.name.removesuffix(".nc") in files_by_set(path.parent):
+        return True
+    raise InputError(f"{path} is no file, data set or bundled scenario ({', '.join(BUNDLED)})")

@@ -38,7 +38,7 @@ def draw_ocean(figure: Figure, env: Env, engine: str, overrides: Mapping[str, An
         scenario = load_scenario(env, overrides)
         waveguide, drawn, phones = load_waveguide(env, overrides), _drawn(scenario), scenario.phone_depths
     frequencies = waveguide.frequencies
-    rows = np.unique([frequencies.argmin(), frequencies.argmax()])
+    rows = np.argsort(frequencies)[np.unique([0, len(frequencies) - 1])]
     waveguide, plan = _path(replace(waveguide, profiles=[oceans[rows] for oceans in waveguide.profiles]))
     nominal = waveguide.profiles[0]
     floor = water_extent(nominal)[1]

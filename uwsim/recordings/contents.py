@@ -11,6 +11,7 @@ from ..console import progress
 from ..dataset.writer import write_dataset
 from ..errors import InputError
 from ..files import PathLike
+from ..outputs import check_replaceable
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -30,7 +31,8 @@ class Contents:
         return len(self.labels["source_range"])
 
     def write(self, out: PathLike) -> None:
-        write_dataset(check_out(out), self.size, self.coordinates, self._labelled_blocks(), self.attributes)
+        check_out(out)
+        write_dataset(out, self.size, self.coordinates, self._labelled_blocks(), self.attributes)
 
     def to_dataset(self, out: PathLike | None = None) -> "xr.Dataset":
         """Written to `out` and opened lazily, or else held in memory."""
@@ -62,8 +64,8 @@ class Contents:
                 advance(len(rows))
 
 
-def check_out(out: PathLike) -> PathLike:
+def check_out(out: PathLike) -> None:
     """Also keeps a slip such as `--out *.wav` from overwriting a recording."""
     if Path(out).suffix.lower() != ".nc":
         raise InputError(f"cannot write the data set {out}: its name must end in .nc")
-    return out
+    check_replaceable(out, recording=True)

@@ -60,8 +60,10 @@ def _read(env: Env) -> tuple[Mapping[str, Any], Path, str]:
         from ..toolbox.scenarios import env_to_scenario
 
         return env_to_scenario(path), path.parent, name
+    if "\0" in (text := read_text(path)):
+        raise InputError(f"{name} is not a scenario in UTF-8 text. If it is one, save it as UTF-8.")
     try:
-        return {"name": path.stem} | tomllib.loads(read_text(path)), path.parent, name
+        return {"name": path.stem} | tomllib.loads(text), path.parent, name
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{name} is not valid TOML: {error}") from None
 

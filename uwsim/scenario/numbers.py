@@ -30,6 +30,8 @@ class Quantity:
     def parse(self, value: object) -> "float | Distribution":
         if isinstance(value, dict) and self.may_vary:
             number: float | Distribution = Distribution.parse(value, self)
+        elif isinstance(value, list) and self.may_vary:
+            raise ValueError("give one number, or a distribution such as { uniform = [1, 2] }, not a list")
         else:
             number = _finite(value)
         if not self.allows(typical := median(number)):
@@ -51,8 +53,14 @@ def written(number: Any) -> Any:
 
 def _finite(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e300:
-        raise ValueError(f"{value!r:.60} is not a finite number")
+        cure = ". Write one as 1.5 and a list as [1, 2], without quotes or units." * isinstance(value, str)
+        raise ValueError(f"{value!r:.60} is not a finite number{cure}")
     return float(value)
+
+
+def whole(value: object) -> object:
+    """An int for a count that is written as 1e6 or 10.0, which TOML takes for a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from ..errors import InputError
-from ..limits import LIMITS
+from ..limits import LIMITS, check_limit
 from ..oceans import Floats
 from .numbers import Quantity, median
 from .overrides import overridden
 from .sections import (
     Array,
+    Count,
     Halfspace,
     Interferer,
     Layer,
@@ -44,7 +45,7 @@ class Scenario(Section):
     attenuation_unit: Literal["dB/wavelength", "dB/(m kHz)", "dB/m", "Np/m"] = "dB/wavelength"
     min_phase_speed: PhaseSpeed = 0.0
     max_phase_speed: PhaseSpeed | None = None
-    samples_per_environment: int = Field(1, strict=True, ge=1, le=LIMITS["samples"])
+    samples_per_environment: Count = Field(1, le=LIMITS["samples"])
     water: Water
     layer: tuple[Layer, ...] = Field((), max_length=LIMITS["layers"])
     halfspace: Halfspace
@@ -76,6 +77,9 @@ class Scenario(Section):
             raise ValueError("frequency: a value is listed twice")
         if self.max_phase_speed is not None and self.max_phase_speed <= self.min_phase_speed:
             raise ValueError("max_phase_speed must be above min_phase_speed")
+        check_limit(
+            "values in a sample", len(self.frequency) * len(self.phone_depths) ** 2, "frequencies × phones²"
+        )
         return self
 
     @property
@@ -128,5 +132,25 @@ def checked(table: dict[str, Any], where: str) -> Scenario:
         raise InputError(f"{where}: {key} is missing")
     if error["type"] == "tuple_type" and key == "layer":
         raise InputError(f"{where}: write each layer under [[layer]], with double brackets")
+    if error["type"] == "model_type":
+        raise InputError(f"{where}: {key} must be a table of keys, not {error['input']!r:.60}")
     cause = error["msg"].removeprefix("Value error, ").replace("Tuple", "The list").replace("tuple", "list")
-    raise InputError(f"{where}: {key}{key and ': '}{cause}")
+    raise InputError(f"{where}: {key}{key and ': '}{cause}{_home(cause)}")
+
+
+def _home(cause: str) -> str:
+    """Where an unknown key belongs, if one other place takes it. In TOML a key falls under the heading above it."""
+    unknown = re.search(r"unknown key '(\w+)'", cause)
+    places: dict[str, type[Section]] = {
+        "above the first heading": Scenario,
+        "under [water]": Water,
+        "under [[layer]]": Layer,
+        "under [halfspace]": Halfspace,
+        "under [array]": Array,
+        "under [source]": Source,
+        "under [signal]": Signal,
+        "under [mode_filter]": ModeFilter,
+        "under [sets.NAME]": SampleSet,
+    }
+    homes = [place for place, kind in places.items() if unknown and unknown[1] in kind.model_fields]
+    return f". It is a key {homes[0]}." if len(homes) == 1 else ""

@@ -1,15 +1,23 @@
 """The sections of a scenario, as frozen values that are checked when they are made."""
 
-import difflib
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
+from ..errors import unknown_key
 from ..limits import LIMITS, check_limit
-from .numbers import Distribution, Number, Quantity, median, written
+from .numbers import Distribution, Number, Quantity, median, whole, written
 
 _DEEPEST = 100e3
 Distance = Annotated[float, Quantity("m", 0, may_vary=False)]
@@ -24,7 +32,7 @@ Density = Annotated[Number, Quantity("kg/m³", 100, 25e3)]
 Attenuation = Annotated[Number, Quantity("attenuation_unit", 0)]
 Range = Annotated[Number, Quantity("m", 0, 20e6, above_low=True)]
 Level = Annotated[Number, Quantity("dB", -150, 150)]
-Count = Annotated[int, Field(strict=True, ge=1)]
+Count = Annotated[int, Field(strict=True, ge=1), BeforeValidator(whole)]
 GAIN, PHASE = Quantity("dB", -100, 100), Quantity("degrees", -1e4, 1e4)
 
 
@@ -37,8 +45,7 @@ class Section(BaseModel):
         if isinstance(table, dict) and cls.model_config["extra"] == "forbid":
             for key in table:
                 if key not in cls.model_fields:
-                    nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0)[0]
-                    raise ValueError(f"unknown key {key!r}; the nearest known one is {nearest!r}")
+                    raise ValueError(unknown_key(key, cls.model_fields))
         return table
 
 
@@ -125,6 +132,13 @@ class Water(Section):
     absorption: Seawater | Literal["thorp"] | None = None
     surface: Literal["vacuum", "rigid"] = "vacuum"
     roughness: Roughness = 0.0
+
+    @field_validator("absorption", mode="before")
+    @classmethod
+    def _a_known_law(cls, law: Any) -> Any:
+        if not isinstance(law, dict | Seawater | None) and law != "thorp":
+            raise ValueError('give "thorp", or { temperature = 10, salinity = 35 } for Francois and Garrison')
+        return law
 
     @field_validator("bathymetry")
     @classmethod

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import PathLike, written_whole
-from ..recordings.contents import Contents
+from ..recordings.contents import Contents, check_out
 from ..recordings.options import flag
 from ..recordings.sio import open_sio, write_sio
 from .convert import event_options, prepare_event
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def simulate_swellex(out: PathLike | None = None, *, seed: int = 0, **options: Any) -> "xr.Dataset":
     """The data set of a simulated stand-in for S5. `out` and the options are those of `convert_swellex`."""
-    with _converted(seed, options) as contents:
+    with _converted(out, seed, options) as contents:
         return contents.to_dataset(out)
 
 
@@ -34,7 +34,7 @@ def write_standin(out: PathLike, seed: int = 0, event: str = "S5", **options: An
     if find_event(event) != S5:
         raise InputError(f"only S5 has a stand-in, not {event}. Leave out --event.")
     if out.suffix.lower() == ".nc":
-        with _converted(seed, options) as contents:
+        with _converted(out, seed, options) as contents:
             contents.write(out)
         return [out]
     if not out.name.lower().endswith((".sio", ".sio.gz")):
@@ -55,10 +55,11 @@ def write_standin(out: PathLike, seed: int = 0, event: str = "S5", **options: An
 
 
 @contextmanager
-def _converted(seed: int, options: dict[str, Any]) -> Iterator[Contents]:
-    event_options(
-        **{name: value for name, value in options.items() if name != "event"}
-    )  # fail before the work
+def _converted(out: PathLike | None, seed: int, options: dict[str, Any]) -> Iterator[Contents]:
+    # Bad arguments fail here, before the long work.
+    event_options(**{name: value for name, value in options.items() if name != "event"})
+    if out is not None:
+        check_out(out)
     with tempfile.TemporaryDirectory(prefix="uwsim-") as folder:
         recording = Path(folder) / "simulated-s5.sio"
         write_sio(recording, simulate_sound(seed), comment=MARK)

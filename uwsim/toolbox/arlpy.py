@@ -1,12 +1,11 @@
 """The dictionaries of arlpy's `create_env2d`, with the meaning that arlpy gives them."""
 
-import difflib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, unknown_key
 from ..limits import check_limit
 from ..oceans import REFERENCE_DENSITY, Floats
 from .env import Medium, Profile
@@ -72,8 +71,7 @@ def _site(profile: Profile, seabed: Floats) -> Table:
 def _read(given: Mapping[str, Any]) -> tuple[Profile, Floats]:
     """The ocean down to its deepest point, and the seabed as rows of range from the source and depth."""
     for key in given.keys() - {*_DEFAULTS, *_FOR_RAYS}:
-        nearest = difflib.get_close_matches(str(key), _DEFAULTS, n=1, cutoff=0)[0]
-        raise InputError(f"{_WHERE}: unknown key {key!r}; the nearest known one is {nearest!r}")
+        raise InputError(f"{_WHERE}: {unknown_key(key, _DEFAULTS)}")
     env = _DEFAULTS | dict(given)
     seabed = _pairs(env, "depth")
     for cure, unsupported in {

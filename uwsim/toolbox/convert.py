@@ -8,9 +8,10 @@ from typing import Any
 import tomli_w
 
 from ..errors import InputError
-from ..files import PathLike, written_whole
+from ..files import PathLike
+from ..outputs import write_new_text
 from ..scenario.load import load_scenario
-from .env import write_env
+from .env import env_text
 from .scenarios import Table, env_to_scenario, scenario_profile
 
 _HEADING = """\
@@ -41,7 +42,7 @@ snr = 10.0  # dB
 
 
 def convert(
-    source: PathLike, out: PathLike, overrides: Mapping[str, Any], profile: int | None = None
+    source: PathLike, out: PathLike, overrides: Mapping[str, Any], profile: int | None, force: bool
 ) -> None:
     """Write `source` in the format that the suffix of `out` names."""
     kind, wanted = Path(source).suffix.lower(), Path(out).suffix.lower()
@@ -56,16 +57,14 @@ def convert(
     if wanted == ".env":
         if scenario.nominal() != scenario or scenario.water.bathymetry:
             logging.getLogger(__name__).warning("%s holds only the nominal ocean, at the array.", out)
-        return write_env([scenario_profile(scenario)], out)
+        return write_new_text(out, env_text(scenario_profile(scenario)), force)
     if wanted != ".toml" or not isinstance(env, dict):
         raise InputError(f"cannot convert {source} to {out}. A .env file becomes .toml, and a scenario .env.")
     if overrides:
         raise InputError(
             f"-D changes a scenario on its way to a .env file. Convert without it, and edit {out}."
         )
-    with written_whole(out) as temporary:
-        temporary.write_text("\n".join([_HEADING, *_lines(env), _ENDING]), encoding="utf-8")
-    return None
+    return write_new_text(out, "\n".join([_HEADING, *_lines(env), _ENDING]), force)
 
 
 def _convert_result(source: PathLike, out: PathLike, kind: str, wanted: str) -> None:
