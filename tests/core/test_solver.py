@@ -155,6 +155,18 @@ def test_hundreds_of_modes_in_a_thick_lossy_seabed_are_all_found(kind, seed):
     np.testing.assert_allclose(coarse, fine, atol=1e-5)
 
 
+@pytest.mark.parametrize(("frequency", "roughness"), [(30, 3.0), (400, 0.02), (400, 0.5), (1500, 0.1)])
+def test_joining_the_steps_of_a_fine_cast_changes_nothing(frequency, roughness):
+    """With a refinement above 1, every point of the cast starts a step."""
+    rng = np.random.default_rng(frequency)
+    z = np.r_[0, np.sort(rng.uniform(0, 120, 5000)), 120]
+    c = 1520 - 30 * np.tanh(z / 40) - 15 * (z > 33) + rng.normal(0, roughness, len(z))
+    ocean = from_nodes(frequency, [*np.c_[z, c, 1000 + 0 * z, 1e-5 * z], [120, 1750, 1900, 0.3]])
+    joined, apart = (modes_of(ocean, np.linspace(5, 119, 30), refinement) for refinement in (1, 1.01))
+    np.testing.assert_allclose(joined[0], apart[0], rtol=0, atol=1e-8)
+    assert relative_error(joined[1], apart[1]) < 3e-5
+
+
 def test_phase_speed_limits_select_modes():
     k, _ = modes_of(pekeris(300, 0.3), [50])
     limited, _ = modes_of(replace(pekeris(300, 0.3), min_phase_speed=1510, max_phase_speed=1650), [50])

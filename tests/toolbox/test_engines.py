@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 
 import uwsim
 from uwsim import EngineError
-from uwsim.engines import builtin, find_engine, kraken, pelagic
+from uwsim.engines import ENGINES, builtin, find_engine, kraken, pelagic
 from uwsim.engines.external import ExternalEngine
 from uwsim.engines.external.posing import refined
 from uwsim.engines.external.sweeping import sweep
@@ -53,7 +53,9 @@ def test_a_worker_looks_for_the_program_itself(stub, monkeypatch, tmp_path):
     monkeypatch.delenv("KRAKEN_BIN")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert kraken.find_program("kraken") == tmp_path / "bin/kraken"
-    sent = pickle.dumps(uwsim.Simulator(uwsim.load_scenario("pekeris"), engine="kraken", store=["pressure"]))
+    with monkeypatch.context() as client:
+        client.setitem(ENGINES, "kraken", ENGINES["builtin"])  # the stub solves nothing
+        sent = pickle.dumps(uwsim.Simulator("pekeris", engine="kraken", store=["pressure"]))
     monkeypatch.setenv("PATH", str(tmp_path / "worker"))
     with pytest.raises(EngineError, match=r"kraken\.exe.*PATH \(.*worker\)"):
         pickle.loads(sent)(0, 2)
@@ -275,7 +277,7 @@ def test_public_fluid_files_agree_with_kraken(needs, shared_data, name):
 def test_other_public_files_agree_with_krakenc_run_by_hand(needs, shared_data, tmp_path, toolbox, name):
     needs("pelagic")
     original, path = shared_data / f"toolbox/{name}.env", tmp_path / "fine.env"
-    write_env([refined(profile, 6) for profile in read_env(original)], path)
+    write_env([refined(profile, 4) for profile in read_env(original)], path)
     toolbox("krakenc", path)
     theirs, ours = uwsim.read_mod(path.with_suffix(".mod")), uwsim.solve_modes(original, engine="pelagic")
     assert ours.wavenumber.values == pytest.approx(theirs.wavenumber.values, rel=2e-6)

@@ -49,7 +49,7 @@ def describe_dataset(path: PathLike, *, check_all: bool = False) -> str:
         survey = _Survey(names, share, simulated=attributes.get("origin") == "simulated")
         survey.read(path, files)
         samples = int(attributes["set_size"]) if len(files) > 1 else dimensions["sample"]
-        title = f"{samples:,} samples in {title}"
+        title = f"{samples:,} sample{'s' * (samples != 1)} in {title}"
         shapes = {
             name: [str(dimensions[axis]) for axis in variables[name][1:] if axis != "ri"] for name in names
         }

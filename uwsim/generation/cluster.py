@@ -1,5 +1,6 @@
 """Running on a dask cluster. Workers write their own shards, so no sample passes through the client."""
 
+import asyncio
 import logging
 import pickle
 import pkgutil
@@ -48,8 +49,14 @@ def connected(client: Client | str) -> Iterator[Client]:
             f"cannot reach a dask scheduler at {client}: {error}. "
             "Check that `dask scheduler` is running, and use the address that it prints."
         ) from None
+    logging.getLogger("distributed.client").addFilter(_is_not_a_cancellation)
     with own:
         yield own
+
+
+def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
+    """A client that is closed while it seeks a lost scheduler logs that as an error, with three tracebacks."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def write_on_cluster(client: Client, shards: list[Shard], advance: Callable[[float], None]) -> None:

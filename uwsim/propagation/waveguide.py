@@ -146,12 +146,14 @@ def _overridden(profile: Profile, overrides: Mapping[str, Any]) -> Profile:
 
 
 def _of_scenario(scenario: "Scenario") -> Waveguide:
-    from ..scenario.numbers import median
+    from ..scenario.numbers import Distribution, median
     from ..scenario.oceans import nominal_oceans
 
     oceans, nominal = nominal_oceans(scenario), scenario.nominal()
     changes = np.array([station.change for station in nominal.water.bathymetry] or [0.0])
-    base, source = oceans.depth[0, -1], median(scenario.source.depth)
+    base, source = oceans.depth[0, -1], scenario.source.depth
+    if isinstance(source, Distribution):  # the median of those that are in the water, as only they are drawn
+        source = float(source.quantile(source.share_up_to(nominal.water.depth) / 2))
     slope = None
     if changes.any():
         water_depths = median(nominal.water.depth) + changes

@@ -165,9 +165,12 @@ class SiteDrawer:
                     f"layer.{number}.{name}_increase takes the {name} under {least}. Raise it.",
                     at_base < least,
                 )
-        yield "a phone is at or above the surface. Lower array.depths.", sites.phone_depth.min(axis=1) <= 0
         yield (
-            "a phone is under the seabed. Raise array.depths or deepen water.depth.",
+            "a phone is at or above the surface. Make array.depths deeper.",
+            sites.phone_depth.min(axis=1) <= 0,
+        )
+        yield (
+            "a phone is under the seabed. Make array.depths shallower or water.depth deeper.",
             sites.phone_depth.max(axis=1) > sites.water_depth,
         )
         shallowest = sites.bathymetry()[1].min(axis=1)
@@ -175,7 +178,7 @@ class SiteDrawer:
         for name in ("source", "interferer"):
             if source := getattr(drawn, name):
                 yield (
-                    f"the {name} has no room above the seabed. Raise {name}.depth or deepen the water.",
+                    f"the {name} has no room above the seabed. Make {name}.depth shallower or the water deeper.",
                     self._shallowest_between(sites, *extent(source.range)) < _room_needed(source),
                 )
 

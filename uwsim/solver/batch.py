@@ -11,7 +11,7 @@ from ..jit.lanes import WIDTH
 from ..oceans import Complexes, Floats, Integers
 from .census import PENDING_STRETCHES, UNKNOWN, count_modes, deepest_loss
 from .guide import Column, describe
-from .mesh import STEP, count_steps, fill_partial_steps, fill_steps
+from .mesh import STEP, count_steps, fill_partial_steps, fill_steps, join_steps
 from .roots import find_roots
 from .seeds import GRID_POINTS_PER_MODE, count_above, scatter, sow
 from .shapes import QUANTITIES, fill_shapes
@@ -74,6 +74,8 @@ def solve_batch(
                 step_count += count_steps(column, node, guide, refinement)
             steps = np.empty(step_count, STEP)
             fill_steps(steps, column, guide, refinement)
+            if refinement <= 1:  # a check of convergence keeps every point of the profile
+                steps = steps[: join_steps(steps, guide)]
 
             deepest = deepest_loss(guide, steps)
             wanted = count_modes(guide, steps, guide.cutoff, deepest, pending)
@@ -94,7 +96,7 @@ def solve_batch(
                 for mode in range(count):
                     k = cmath.sqrt(squares[first + mode])
                     wavenumbers[ocean, mode] = complex(k.real, min(k.imag, 0.0))
-                trails = np.empty((2, step_count + 1, QUANTITIES, WIDTH), np.complex128)
+                trails = np.empty((2, len(steps) + 1, QUANTITIES, WIDTH), np.complex128)
                 fill_partial_steps(partial, owners, depths[ocean], steps, guide)
                 fill_shapes(
                     shapes[ocean], roots[first:wanted], guide, steps, depths[ocean], partial, owners, trails

@@ -17,6 +17,9 @@ MAX_TURN_IN_DENSITY_GRADIENT = 0.25
 MAX_DENSITY_CHANGE = 0.005  # relative
 # Identical ducts have roots too close to tell apart. Tilting q by this share over the depth parts them.
 TILT = 1e-10
+# A finely sampled cast has far more points than the waves need steps. Neighbours are joined up to these bounds.
+MAX_JOINED_TURN = 0.3
+MAX_JOINED_SPREAD = 1e-4  # h² |q - q at the top|
 
 STEP = np.dtype(
     [
@@ -91,6 +94,55 @@ def fill_steps(steps: Any, column: Column, guide: Guide, refinement: float) -> N
             step.gradient = change * (1 / height)
             set_moments(step, guide)
             filled += 1
+
+
+@inlined
+def join_steps(steps: Any, guide: Guide) -> int:
+    """Replace each run of very short steps by one with the moments of their q. Return how many steps are left."""
+    first = left = 0
+    while first < len(steps):
+        stop = _end_of_run(steps, first, guide)
+        if stop > first + 1:
+            _join(steps, first, stop)
+        steps[left] = steps[first]
+        first, left = stop, left + 1
+    return left
+
+
+@inlined
+def _end_of_run(steps: Any, first: int, guide: Guide) -> int:
+    start, spread = steps[first], 0.0
+    q = start.mean * (-1 / start.height**2)
+    vertical = max(q.real - guide.highest + guide.span**2, guide.highest - q.real) - q.imag  # its square
+    for index in range(first, len(steps)):
+        step = steps[index]
+        apart, slope = step.mean * (-1 / step.height**2) - q, step.slope * (1 / step.height**2)
+        spread = max(spread, abs(apart.real) + abs(apart.imag) + abs(slope.real) + abs(slope.imag))
+        h2 = (step.top + step.height - start.top) ** 2
+        if (
+            step.density != start.density
+            or h2 * vertical > MAX_JOINED_TURN**2
+            or h2 * spread > MAX_JOINED_SPREAD
+        ):
+            return max(index, first + 1)
+    return len(steps)
+
+
+@inlined
+def _join(steps: Any, first: int, stop: int) -> None:
+    """Make steps[first] stand for the run. Each part is centred at x in the whole, and is a `share` of it."""
+    whole, last = steps[first], steps[stop - 1]
+    height = last.top + last.height - whole.top
+    mean = slope = curve = 0j
+    for index in range(first, stop):
+        part = steps[index]
+        share, x = part.height / height, (2 * (part.top - whole.top) + part.height) / height - 1
+        mean += part.mean * (1 / share)
+        slope += part.mean * (3 * x / share) + part.slope
+        curve += part.mean * (2.5 * (3 * x * x + share * share - 1) / share) + 5 * x * part.slope
+        curve += share * part.curve
+    whole.gradient = (last.speed + last.gradient * last.height - whole.speed) * (1 / height)
+    whole.height, whole.mean, whole.slope, whole.curve = height, mean, slope, curve.real
 
 
 @inlined
