@@ -167,6 +167,15 @@ def test_joining_the_steps_of_a_fine_cast_changes_nothing(frequency, roughness):
     assert relative_error(joined[1], apart[1]) < 3e-5
 
 
+@pytest.mark.parametrize("cap", [1503, 1512, 1530])
+def test_a_narrow_band_of_phase_speeds_over_a_very_lossy_layer(cap):
+    """The search then reaches much farther into loss than into grazing angle."""
+    layers = [[0, 1500, 1000, 0], [900, 1500, 1000, 0], [900, 1550, 1500, 2.5], [950, 1550, 1500, 2.5]]
+    ocean = from_nodes(100, [*layers, [950, 1800, 1800, 0]])
+    every, capped = (modes_of(replace(ocean, max_phase_speed=top), [50])[0] for top in (np.inf, cap))
+    np.testing.assert_allclose(capped, every[2 * np.pi * 100 / every.real < cap], atol=1e-7)
+
+
 def test_phase_speed_limits_select_modes():
     k, _ = modes_of(pekeris(300, 0.3), [50])
     limited, _ = modes_of(replace(pekeris(300, 0.3), min_phase_speed=1510, max_phase_speed=1650), [50])

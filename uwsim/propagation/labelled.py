@@ -89,8 +89,12 @@ def pressure_field(
 
 def transmission_loss(pressure: xr.DataArray) -> xr.DataArray:
     """-20 log10 |pressure|, in dB. Where there is no field it is 400, not infinite."""
-    loss = -20 * np.log10(np.maximum(np.abs(pressure.values), 10 ** (-_MOST_LOSS / 20)))
-    return pressure.copy(data=loss).rename("transmission_loss").assign_attrs(_label("transmission_loss"))
+    loss = pressure.copy(deep=False, data=np.asarray(np.abs(pressure.values)))
+    values = loss.values
+    np.log10(np.maximum(values, 10 ** (-_MOST_LOSS / 20), out=values), out=values)
+    values *= -20
+    loss.name, loss.attrs = "transmission_loss", pressure.attrs | _label("transmission_loss")
+    return loss
 
 
 def read_mod(path: PathLike) -> xr.Dataset:

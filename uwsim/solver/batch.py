@@ -18,8 +18,8 @@ from .shapes import QUANTITIES, fill_shapes
 
 _OCEANS = "f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], i8, i8, f8"
 # A root that lies on the cutoff itself can be counted on one side and found on the other. Moving the cutoff
-# by a few parts in a million settles that.
-_CUTOFF_SHIFTS = (0.0, 2e-6, 1e-5)
+# by a few parts in a million settles that. Each further attempt also takes shorter steps.
+_ATTEMPTS = ((0.0, 1.0), (2e-6, 1.4), (1e-5, 2.0))
 
 
 @kernel(f"UniTuple(f8, 2)({_OCEANS})")
@@ -67,14 +67,14 @@ def solve_batch(
     for ocean in range(len(frequency)):
         column = Column(depth[ocean], speed[ocean], density[ocean], attenuation[ocean])
         counts[ocean] = UNKNOWN
-        for shift in _CUTOFF_SHIFTS:
+        for shift, finer in _ATTEMPTS:
             guide = describe(column, frequency[ocean], top, bottom, fastest, shift)
             step_count = 0
             for node in range(1, len(column.depth) - 2):
-                step_count += count_steps(column, node, guide, refinement)
+                step_count += count_steps(column, node, guide, refinement * finer)
             steps = np.empty(step_count, STEP)
-            fill_steps(steps, column, guide, refinement)
-            if refinement <= 1:  # a check of convergence keeps every point of the profile
+            fill_steps(steps, column, guide, refinement * finer)
+            if refinement * finer <= 1:  # a check of convergence keeps every point of the profile
                 steps = steps[: join_steps(steps, guide)]
 
             deepest = deepest_loss(guide, steps)

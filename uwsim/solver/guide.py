@@ -35,6 +35,7 @@ class Guide(NamedTuple):
     bottom: Boundary
     thickness: float
     highest: float  # no mode has a larger Re k²
+    loss: float  # about the largest -Im q, which bounds -Im k²
     cutoff: float  # a mode is trapped if Re k² > cutoff - curvature (Im k²)²
     curvature: float
     span: float  # the guesses run from k² = highest down to highest - span²
@@ -71,9 +72,12 @@ def describe(
     top, bottom = _boundary(top_kind, column, 0, omega), _boundary(bottom_kind, column, last, omega)
     top_speed = column.speed[0] if top_kind == HALFSPACE else np.inf
     bottom_speed = column.speed[last] if bottom_kind == HALFSPACE else np.inf
-    slowest = np.inf
+    slowest, loss = np.inf, max(-top.q.imag, -bottom.q.imag)
     for node in range(1, last):
         slowest = min(slowest, column.speed[node])
+        loss = max(
+            loss, (omega / column.speed[node]) ** 2 * column.attenuation[node] / (math.pi * DB_PER_NEPER)
+        )
     # Between closed boundaries modes reach k = 0, where the field has a pole; stop just short of it.
     cutoff = (omega / min(min(fastest, 1000 * slowest), min(top_speed, bottom_speed))) ** 2 * (1 + shift)
     highest = max((omega / slowest) ** 2, cutoff) * (1 + 1e-8)
@@ -91,7 +95,7 @@ def describe(
     else:
         curvature, branch = 0.0, complex(highest - 4 * span * span, 0.0)
     modes += 1 + MODES_PAST_CUTOFF
-    return Guide(omega, top, bottom, thickness, highest, cutoff, curvature, span, branch, modes)
+    return Guide(omega, top, bottom, thickness, highest, loss, cutoff, curvature, span, branch, modes)
 
 
 @inlined

@@ -11,7 +11,7 @@ from .guide import Column, Guide, complex_speed, inverse
 
 MAX_TURN = 3.0  # radians of vertical phase in a step; under π, so that no sign change is missed
 MAX_BEND = 0.2  # h³ |dq/dz|
-MAX_SPEED_CHANGE = 0.1  # relative
+MAX_SPEED_CHANGE = 0.04  # relative
 # Density is constant within a step, so a gradient in it needs short ones.
 MAX_TURN_IN_DENSITY_GRADIENT = 0.25
 MAX_DENSITY_CHANGE = 0.005  # relative
@@ -48,7 +48,8 @@ def count_steps(column: Column, node: int, guide: Guide, refinement: float) -> i
     largest, smallest = (guide.omega / slow) ** 2, (guide.omega / fast) ** 2
     loss = largest * max(column.attenuation[node], column.attenuation[node + 1]) / (math.pi * DB_PER_NEPER)
     lowest = guide.highest - guide.span**2
-    turn = height * math.sqrt(max(largest - lowest, guide.highest - smallest) + loss)
+    reach = max(largest - lowest, guide.highest - smallest) + loss  # of q - k², for a mode with little loss
+    turn = height * math.sqrt(math.sqrt(reach**2 + guide.loss**2))
     loss_change = (
         largest * abs(column.attenuation[node + 1] - column.attenuation[node]) / (math.pi * DB_PER_NEPER)
     )
@@ -113,7 +114,7 @@ def join_steps(steps: Any, guide: Guide) -> int:
 def _end_of_run(steps: Any, first: int, guide: Guide) -> int:
     start, spread = steps[first], 0.0
     q = start.mean * (-1 / start.height**2)
-    vertical = max(q.real - guide.highest + guide.span**2, guide.highest - q.real) - q.imag  # its square
+    vertical = max(q.real - guide.highest + guide.span**2, guide.highest - q.real) + guide.loss  # its square
     for index in range(first, len(steps)):
         step = steps[index]
         apart, slope = step.mean * (-1 / step.height**2) - q, step.slope * (1 / step.height**2)
