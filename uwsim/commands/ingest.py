@@ -14,7 +14,7 @@ def numbers(text: str) -> tuple[float, ...]:
     try:
         return tuple(float(number) for number in text.replace(",", " ").split())
     except ValueError:
-        raise ValueError(f"{text!r} is not numbers separated by commas, as in 49,64.5,79") from None
+        raise click.BadParameter(f"{text!r} is not numbers separated by commas, as in 49,64.5,79") from None
 
 
 def channel_list(text: str) -> list[int]:
@@ -23,7 +23,9 @@ def channel_list(text: str) -> list[int]:
         span = re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", part)
         first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
         if not 1 <= min(first, last) <= max(first, last) <= LIMITS["phones"]:
-            raise ValueError(f"{part!r} is not a channel or a span of them, counted from 1, as in 1,3,5-9")
+            raise click.BadParameter(
+                f"{part!r} is not a channel or a span of them, counted from 1, as in 1,3,5-9"
+            )
         step = 1 if first <= last else -1
         channels += range(first, last + step, step)
     return channels
