@@ -55,6 +55,8 @@ def test_a_sharded_set_shows_every_label_and_a_matrix_of_each_class(tmp_path, co
     assert np.array_equal(shown[0], abs(data.pcsdm[0, 0])) and np.array_equal(
         shown[-1], abs(data.mcsdm[9, 0])
     )
+    plain = uwsim.plot(xr.load_dataset(tmp_path / "data-00000.nc"))
+    np.testing.assert_allclose(panel(plain, "|pcsdm|").images[0].get_array(), shown[0], rtol=1e-6)
     command("plot", tmp_path / "data", "--out", tmp_path / "set.png")
     assert imread(tmp_path / "set.png").std() > 0.1
 

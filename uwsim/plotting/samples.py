@@ -9,6 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from ..dataset.damage import SOUNDS
 from ..dataset.layout import SPLITS, VARIABLES
 from ..dataset.memory import select_phones
 from ..errors import InputError
@@ -27,6 +28,7 @@ def draw_samples(figure: Figure, dataset: xr.Dataset, name: str) -> str:
     """
     if not (size := dataset.sizes.get("sample")):
         raise InputError(f"{name} holds no samples. To draw a field, use uwsim field ENV --out FILE.png.")
+    _check_dimensions(dataset)
     # At random, since classes and splits take turns, and a stride could keep in step with them.
     shown = np.sort(np.random.default_rng(0).choice(size, min(size, _POINTS), replace=False))
     labels = dict(_known_labels(dataset, shown))
@@ -106,11 +108,13 @@ def _axis_label(name: str) -> str:
 def _matrix_kinds(dataset: xr.Dataset) -> list[str]:
     """The variable that phone matrices come from, and mcsdm."""
     by_phone = [name for name in ("pcsdm", "snapshots", "pressure") if name in dataset][:1]
-    kinds = by_phone + ["mcsdm"] * ("mcsdm" in dataset)
-    for name in kinds:
-        if set(dataset[name].dims) != set(wanted := VARIABLES[name].dimensions):
+    return by_phone + ["mcsdm"] * ("mcsdm" in dataset)
+
+
+def _check_dimensions(dataset: xr.Dataset) -> None:
+    for name in filter(dataset.__contains__, (*SOUNDS, "spectrum")):
+        if set(dataset[name].dims) - {"ri"} != set(wanted := VARIABLES[name].dimensions):
             raise InputError(f"{name} must have the dimensions {wanted}, not {dataset[name].dims}")
-    return kinds
 
 
 def _draw_matrices(examples: xr.Dataset, kinds: list[str], group: str, row: SubFigure) -> None:
@@ -121,7 +125,9 @@ def _draw_matrices(examples: xr.Dataset, kinds: list[str], group: str, row: SubF
     for kind in kinds:
         for position in range(examples.sizes["sample"]):
             example, axes = examples.isel(sample=position), next(grid)
-            values = example[kind].transpose(*VARIABLES[kind].dimensions[2:]).values
+            values = example[kind].transpose(*VARIABLES[kind].dimensions[2:], ...).values
+            if "ri" in example[kind].dims:  # as plain xarray opens a file
+                values = values @ [1, 1j]
             if not kind.endswith("csdm"):
                 values = np.atleast_2d(values).T @ np.atleast_2d(values).conj()
             edge = len(values) + 0.5
