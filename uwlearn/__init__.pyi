@@ -1,9 +1,11 @@
 from .evaluation import evaluate as evaluate
 from .matrices import features as features
 from .model import Model as Model
+from .pictures import plot as plot
 from .prediction import predict as predict
 from .storage import load_model as load_model
 from .storage import save_model as save_model
+from .sweeping import sweep as sweep
 from .torch_data import SimulatedDataset as SimulatedDataset
 from .torch_data import TorchDataset as TorchDataset
 from .training import train as train

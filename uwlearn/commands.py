@@ -12,6 +12,10 @@ import uwsim
 from .registry import FEATURES, MODELS, REPRODUCTIONS, SPLITS, TASKS, resolve
 
 phone_option = click.option("--phone", type=int, help="For the task range: which phone, counted from 1.")
+seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+figure_option = click.option(
+    "--figure", type=click.Path(dir_okay=False), help="Draw the scores in a .png, .pdf or .svg file."
+)
 MODEL_NAMES = "; ".join(
     f"{task}: {', '.join(name for its_task, name in MODELS if its_task == task)}" for task in TASKS
 )
@@ -42,7 +46,7 @@ def main() -> None:
 @click.option("--supervised", is_flag=True, default=None, help="For encoder-mlp: skip the autoencoder.")
 @click.option("--selection/--no-selection", default=None, help="For encoder-mlp: select frequencies or not.")
 @click.option("--n", type=click.IntRange(8), help="With --env: samples to simulate for each epoch.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@seed_option
 @uwsim.overrides_option
 @uwsim.engine_option
 @click.option(
@@ -60,9 +64,7 @@ def train(data: tuple[str, ...], out: Path, **options: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 @click.option("--split", type=click.Choice([*SPLITS, "all"]), help="Score this split only.")
 @phone_option
-@click.option(
-    "--figure", type=click.Path(dir_okay=False), help="Draw the scores in a .png, .pdf or .svg file."
-)
+@figure_option
 def evaluate(model: str, data: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score MODEL on the labelled samples of DATA that it did not learn from."""
     scores = quickly("evaluate")(model, data, **options)
@@ -82,6 +84,41 @@ def predict(model: str, data: str, out: Path, phone: int | None) -> None:
     """Write MODEL's answer for every sample of DATA."""
     quickly("predict")(model, data, phone=phone, out=out)
     click.echo(out)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("data")
+@click.option("--out", type=click.Path(dir_okay=False), required=True, help="A .png, .pdf or .svg file.")
+@click.option("--sample", type=int, help="For a localizer: draw the ambiguity surface of this sample.")
+@phone_option
+def plot(model: str, data: str, out: str, **options: Any) -> None:
+    """Draw MODEL's answers along DATA: the track of a recording."""
+    quickly("plot")(model, data, out, **options)
+    click.echo(out)
+
+
+def numbers(context: object, parameter: object, text: str) -> list[float]:
+    try:
+        return [int(number) if number.is_integer() else number for number in map(float, text.split(","))]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers, as in -5,0,5") from None
+
+
+@main.command()
+@click.argument("model")
+@click.option("--key", required=True, help="A key of the scenario: signal.snr, water.depth, array.tilt, ...")
+@click.option("--values", required=True, callback=numbers, metavar="V,V,...", help="Its values.")
+@click.option("--env", help="The scenario. By default the one that MODEL was trained for.")
+@click.option("--n", type=click.IntRange(2), default=500, show_default=True, help="Samples for each value.")
+@seed_option
+@figure_option
+def sweep(model: str, **options: Any) -> None:
+    """Print MODEL's error on simulated data against one key of the scenario, beside Bartlett's."""
+    errors = quickly("sweep")(model, **options)
+    from .sweeping import describe
+
+    click.echo(describe(errors))
 
 
 @main.command()

@@ -1,7 +1,6 @@
 """Scoring a model on labelled samples that it has not learned from."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import xarray as xr
 import uwsim
 
 from .data.reader import LABELS, Data, PathLike, Reader, open_sets
+from .figures import figure_file
 from .model import Model
 from .prediction import predict_rows
 from .registry import SPLITS, TASKS, resolve
@@ -33,27 +33,20 @@ def evaluate(
     """
     model = as_model(model)
     scorer = resolve(TASKS[model.task].scorer)
-    picture = None if figure is None else Path(figure).suffix.lower().lstrip(".")
-    if picture not in (None, "png", "pdf", "svg"):
-        raise uwsim.InputError(f"cannot write {figure}: its name must end in .png, .pdf or .svg")
-    readers = open_sets(data, model, phone)
-    parts = [unseen_results(model, reader, split) for reader in readers]
-    shared = [name for name in parts[0].data_vars if all(name in part for part in parts)]
-    results = xr.concat([part[shared] for part in parts], "sample")
+    with figure_file(figure) as canvas:
+        readers = open_sets(data, model, phone)
+        parts = [unseen_results(model, reader, split) for reader in readers]
+        shared = [name for name in parts[0].data_vars if all(name in part for part in parts)]
+        results = xr.concat([part[shared] for part in parts], "sample")
+        if canvas:
+            scorer.draw(results, canvas)
     scores = {"task": model.task, "model": model.name, **scorer.score(results)}
-    if any(reader.stand_in for reader in readers):
+    if any(reader.simulated for reader in readers):
         scores["simulated"] = True
     if len(parts) > 1:
         scores["sets"] = [
             {"data": reader.name, **scorer.score(part)} for reader, part in zip(readers, parts, strict=True)
         ]
-    if figure is not None:
-        from matplotlib.figure import Figure
-
-        canvas = Figure(figsize=(11, 8), layout="constrained")
-        scorer.draw(results, canvas)
-        with uwsim.written_whole(figure) as path:
-            canvas.savefig(path, format=picture, dpi=120)
     return scores
 
 

@@ -39,6 +39,7 @@ class Model(ABC):
         self.task, self.name, self.sensors, self.seed = task, name, sensors, seed
         self.options = self.defaults | options
         self.history = History()
+        self.scenario: dict[str, Any] | None = None  # the one that it was trained for, as a table
 
     @classmethod
     def simulation(cls, scenario: "uwsim.Scenario") -> tuple["uwsim.Scenario", int]:

@@ -71,6 +71,7 @@ def save_model(model: Model, path: PathLike) -> None:
         "options": model.options,
         "sensors": asdict(model.sensors),
         "history": asdict(model.history),
+        "scenario": model.scenario,
         "state": model.state(),
     }
     members[HEADER] = json.dumps(
@@ -136,6 +137,6 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Model:
     saved = header["sensors"]
     sensors = Sensors(tuple(saved["frequency"]), tuple(saved["phone_depth"]), saved["phone"])
     model: Model = kind(header["task"], header["name"], sensors, header["seed"], header["options"])
-    model.history = History(**header["history"])
+    model.history, model.scenario = History(**header["history"]), header["scenario"]
     model.restore(header["state"])
     return model

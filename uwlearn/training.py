@@ -52,8 +52,8 @@ def train(
             )
         source = stored_source(data, kind.input, labels, scenario, phone, seed, engine)
     elif scenario is not None:
-        scenario, size = kind.simulation(scenario)
-        source = simulated_source(scenario, kind.input, labels, n or size, seed, engine)
+        simulated, size = kind.simulation(scenario)
+        source = simulated_source(simulated, kind.input, labels, n or size, seed, engine)
 
     given = {key: value for key, value in options.items() if value is not None}
     trained: Model = kind(task, name, source.sensors, seed, given)
@@ -63,6 +63,8 @@ def train(
         )
     trained.fit(source)
     trained.history = source.history()
+    if described := scenario or source.scenario:
+        trained.scenario = described.to_dict()
     if out is not None:
         trained.save(out)
     return trained

@@ -10,6 +10,7 @@ import uwsim
 from ..data.reader import Batch
 from ..data.sources import Source
 from ..learners.calibration import fitted_sharpness
+from ..localize.cores import in_parallel
 from ..localize.ensemble import Ensemble
 from ..localize.localizer import HELD_OUT, first_batches
 from ..localize.matchers import Bartlett, Mvdr
@@ -47,8 +48,15 @@ class BartlettClassifier(Model):
 
     def _margin(self, batch: Batch) -> np.ndarray:
         assert self.reference_depth is not None
-        heard = self.matcher.heard(batch["pcsdm"], leading_vectors(batch["pcsdm"]), batch["live"])
-        return self.matcher.margin(heard, self.reference_depth)
+        depth = self.reference_depth
+
+        def margins(rows: slice) -> np.ndarray:
+            matrices = batch["pcsdm"][rows]
+            return self.matcher.margin(
+                self.matcher.heard(matrices, leading_vectors(matrices), batch["live"][rows]), depth
+            )
+
+        return np.concatenate(in_parallel(margins, len(batch["live"])))
 
 
 class MvdrClassifier(BartlettClassifier):

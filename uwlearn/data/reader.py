@@ -88,9 +88,8 @@ class Reader:
         return self.dataset.attrs.get("fingerprint")
 
     @property
-    def stand_in(self) -> bool:
-        """Whether this has the form of a recording, but is simulated."""
-        return bool(self.dataset.attrs.get("simulated"))
+    def simulated(self) -> bool:
+        return self.dataset.attrs.get("origin") == "simulated"
 
     @property
     def block_size(self) -> int:
@@ -254,6 +253,6 @@ def open_sets(data: Data, model: "Model", phone: int | None) -> list[Reader]:
     """Readers that serve a trained model."""
     readers = [Reader(item, model.input, model.sensors, phone, model.accepts_gaps) for item in as_list(data)]
     for reader in readers:
-        if reader.stand_in:
+        if reader.simulated and "time" in reader.dataset:  # it could pass for a recording
             log.info("%s is simulated, not measured.", reader.name)
     return readers

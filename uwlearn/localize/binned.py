@@ -29,8 +29,8 @@ class BinnedMapper:
                 *(Examples(samples, partial(examples, axis)) for samples in (source.train, source.validation))
             )
 
-    def map(self, batch: Batch, vectors: np.ndarray) -> np.ndarray:
-        features = self.features.vectors(batch["pcsdm"])
+    def map(self, matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        features = self.features.vectors(matrices)
         by_range, by_depth = (learner.probabilities(features) for learner in self.learners)
         return by_range[:, :, None] * by_depth[:, None]
 

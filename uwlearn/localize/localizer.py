@@ -1,6 +1,6 @@
 """What every localizer does with its matcher and its mapper."""
 
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,19 +14,30 @@ from .bins import Bins
 from .ensemble import Ensemble
 from .explanation import Explanation, attainable_fit
 from .matchers import Bartlett, Matches
+from .narrowing import with_proposals
 from .posterior import Evidence, Posterior
+from .search import Heard
 
-HELD_OUT = 1200
+HELD_OUT = 3000
 _NOISE_SAMPLES, _LIBRARY = 64, 2048
+# A phone with this many times the power of the third loudest is at fault, and would be all that the search heard.
+_TOO_LOUD = 8
 
 
 class Mapper(Protocol):
     """Learns a probability map [sample, range bin, depth bin]."""
 
     def fit(self, source: Source) -> None: ...
-    def map(self, batch: Batch, vectors: np.ndarray) -> np.ndarray: ...
+    def map(self, matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray: ...
     def state(self) -> dict[str, Any]: ...
     def restore(self, state: dict[str, Any]) -> None: ...
+
+
+class Examined(NamedTuple):
+    evidence: Evidence
+    fit: np.ndarray
+    attainable: np.ndarray  # the fit that each sample's noise would allow
+    heard: Heard | None
 
 
 def first_batches(samples: Samples, most: int) -> list[Batch]:
@@ -61,47 +72,53 @@ class Localizer(Model):
             [{name: batch[name] for name in ("source_range", "source_depth")} for batch in held_out]
         )
         if self.matcher:
-            bins = Bins.covering(*self.matcher.ensemble.limits.T[:2])
+            self.bins = Bins.covering(*self.matcher.ensemble.limits.T[:2])
         else:
             seen = first_batches(source.train, _LIBRARY)
             self.library = np.concatenate([leading_vectors(batch["pcsdm"]) for batch in seen])[:_LIBRARY]
-            bins = Bins.covering(*_label_extents(source, labels))
-        self.mapper = self.new_mapper(bins)
+            self.bins = Bins.covering(*_label_extents(source, labels))
+        self.mapper = self.new_mapper(self.bins)
         if self.mapper:
             self.mapper.fit(source)
 
-        evidences, fits, attainables = zip(*map(self.examine, held_out), strict=True)
+        evidences, fits, attainables = zip(*(self.examine(batch)[:3] for batch in held_out), strict=True)
         evidence = _stacked(evidences)
         truth = np.column_stack([np.log(labels["source_range"]), labels["source_depth"]])
-        posterior = Posterior(bins).fitted(evidence, truth)
+        posterior = Posterior(self.bins).fitted(evidence, truth)
         self.posterior = posterior.padded(posterior.summary(evidence), truth)
         shape = (_NOISE_SAMPLES, len(self.sensors.frequency), 1, len(self.sensors.phone_depth), 2)
         noise = uwsim.csdm(
             np.random.default_rng(self.seed).standard_normal(shape, np.float32).view(np.complex64)[..., 0]
         )
-        _, fit_of_noise, _ = self.examine({"pcsdm": noise, "live": np.ones(noise.shape[:3], bool)})
+        fit_of_noise = self.examine({"pcsdm": noise, "live": np.ones(noise.shape[:3], bool)}).fit
         self.explanation = Explanation.calibrated(
             np.concatenate(fits), np.concatenate(attainables), fit_of_noise
         )
 
-    def examine(self, batch: Batch) -> tuple[Evidence, np.ndarray, np.ndarray]:
-        """The evidence for each sample's place, its fit, and the fit that its noise would allow."""
-        matrices, live = batch["pcsdm"], batch["live"]
+    def examine(self, batch: Batch) -> Examined:
+        matrices, live = _without_loud_phones(batch["pcsdm"], batch["live"])
         vectors = leading_vectors(matrices)
-        matches = self.matcher.match(self.matcher.heard(matrices, vectors, live)) if self.matcher else None
-        evidence = Evidence(matches, self.mapper.map(batch, vectors) if self.mapper else None)
-        fit = matches.fit if matches else _best_likeness(vectors, live, self.library)
-        return evidence, fit, attainable_fit(matrices, vectors, live, self.sensors)
+        attainable = attainable_fit(matrices, vectors, live, self.sensors)
+        learned = self.mapper.map(matrices, vectors) if self.mapper else None
+        if not self.matcher:
+            return Examined(
+                Evidence(None, learned), _best_likeness(vectors, live, self.library), attainable, None
+            )
+        heard = self.matcher.heard(matrices, vectors, live)
+        if learned is not None:
+            heard = with_proposals(heard, learned, self.bins, attainable)
+        matches = self.matcher.match(heard)
+        return Examined(Evidence(matches, learned), matches.fit, attainable, heard)
 
     def predict_batch(self, batch: Batch) -> dict[str, np.ndarray]:
-        evidence, fit, attainable = self.examine(batch)
+        evidence, fit, attainable, _ = self.examine(batch)
         estimate, low, high = self.posterior.summary(evidence).transpose(2, 1, 0)
         if self.answers_with_peak and evidence.matches:
             estimate = np.array([np.log(evidence.matches.ranges[:, 0]), evidence.matches.depths[:, 0]])
         flag = self.explanation.fails(fit, attainable, batch["live"].mean(axis=(1, 2)))
         # An unexplained sample keeps its best guess, but its intervals span all that was searched.
         padding = np.where(flag, np.inf, np.array(self.posterior.padding)[:, None])
-        least, most = self.posterior.bins.extent.T[..., None]
+        least, most = self.bins.extent.T[..., None]
         low, high = np.clip(low - padding, least, estimate), np.clip(high + padding, estimate, most)
         return {
             "range_m": np.exp(estimate[0]),
@@ -114,27 +131,48 @@ class Localizer(Model):
             "flag": flag.astype(np.int8),
         }
 
+    def surfaces(self, batch: Batch) -> dict[str, tuple[np.ndarray, ...]]:
+        """For a batch of one sample: ranges, depths and values [range, depth] of each part, by its title."""
+        (matches, learned), _, _, heard = self.examine(batch)
+        surfaces = {}
+        if self.matcher and matches and heard:
+            power = self.matcher.surface(heard, matches.ocean[0], matches.tilt[0])
+            surfaces["Matched power in the best ocean"] = (*self.matcher.search.grid, power)
+        if learned is not None:
+            log_ranges, depths = self.bins.edges()
+            surfaces["Learned probability"] = (np.exp(log_ranges), depths, learned[0])
+        return surfaces
+
     def state(self) -> dict[str, Any]:
         return {
             "ensemble": self.matcher and self.matcher.ensemble.state(),
             "mapper": self.mapper and self.mapper.state(),
             "library": self.library,
-            "posterior": vars(self.posterior) | {"bins": self.posterior.bins.extent},
+            "posterior": vars(self.posterior) | {"bins": self.bins.extent},
             "explanation": vars(self.explanation),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        bins = Bins(np.array(state["posterior"]["bins"]))
-        self.posterior = Posterior(**state["posterior"] | {"bins": bins})
+        self.bins = Bins(np.array(state["posterior"]["bins"]))
+        self.posterior = Posterior(**state["posterior"] | {"bins": self.bins})
         self.explanation, self.library = Explanation(**state["explanation"]), state["library"]
         self.matcher = (
             state["ensemble"]
             and self.matcher_class
             and self.matcher_class(Ensemble.restored(state["ensemble"]))
         )
-        self.mapper = self.new_mapper(bins)
+        self.mapper = self.new_mapper(self.bins)
         if self.mapper:
             self.mapper.restore(state["mapper"])
+
+
+def _without_loud_phones(matrices: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    power = np.einsum("sfii->sfi", matrices).real
+    third = np.sort(power)[..., -3:][..., :1]
+    loud = (power > _TOO_LOUD * third) & (live.sum(axis=-1, keepdims=True) >= 12)
+    if not loud.any():
+        return matrices, live
+    return matrices * ~(loud[..., None] | loud[..., None, :]), live & ~loud
 
 
 def _stacked(evidences: tuple[Evidence, ...]) -> Evidence:

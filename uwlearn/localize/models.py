@@ -5,7 +5,8 @@ from typing import ClassVar
 from ..registry import resolve
 from .bins import Bins
 from .localizer import HELD_OUT, Localizer, Mapper
-from .matchers import Bartlett, Mvdr, Narrowing
+from .matchers import Bartlett, Mvdr
+from .narrowing import Narrowing
 
 
 class BartlettLocalizer(Localizer):
@@ -36,13 +37,13 @@ class NetworkLocalizer(Localizer):
 
 
 class HybridLocalizer(NetworkLocalizer):
-    """The default: matching over hundreds of oceans, weighed against the network's map.
+    """The default: the network proposes, and matching over hundreds of oceans confirms or overrules it.
 
     Trained on files that do not describe their ocean, it is the network alone.
     """
 
     matcher_class = Narrowing
-    defaults: ClassVar = {"epochs": None, "oceans": 512}
+    defaults: ClassVar = {"epochs": None, "oceans": 256}
 
 
 class _BinnedLocalizer(Localizer):

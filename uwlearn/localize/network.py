@@ -10,7 +10,6 @@ from torch.nn import functional
 
 import uwsim
 
-from ..data.reader import Batch
 from ..data.sources import Samples, SimulatedSamples, Source, sharing_oceans
 from ..learners.hardware import device, fast_precision, seeded
 from ..matrices import leading_vectors
@@ -19,7 +18,7 @@ from .bins import Bins
 BEAMS, WIDTH = 768, 256
 BATCH_SIZE, LEARNING_RATE = 512, 3e-3
 SAMPLES_SEEN, MOST_EPOCHS = 1_200_000, 100
-SOLVER_BUDGET = 4e8
+SOLVER_SECONDS = 30
 KEPT_BYTES = 400e6
 # Each step roughens its samples as a real array would: noise as a share of the power, and errors at each phone.
 MOST_NOISE, MOST_PHONE_ERROR, DEAD_SHARE, DAMAGED_SHARE = 0.3, 0.2, 0.15, 0.25
@@ -82,7 +81,7 @@ class NetworkMapper:
                     optimizer.step()
                     advance(1)
 
-    def map(self, batch: Batch, vectors: np.ndarray) -> np.ndarray:
+    def map(self, matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
             logits = self.network(torch.as_tensor(vectors, device=device()))
             return (
@@ -103,7 +102,7 @@ class NetworkMapper:
         most = int(KEPT_BYTES / (8 * len(source.sensors.frequency) * len(source.sensors.phone_depth)))
         if source.simulated and source.scenario:
             size = min(samples.size, most)
-            scenario = sharing_oceans(source.scenario, size, SOLVER_BUDGET)
+            scenario = sharing_oceans(source.scenario, size, SOLVER_SECONDS)
             simulator = uwsim.Simulator(
                 scenario, seed=self.seed, store="pcsdm", engine=source.engine, training=True
             )

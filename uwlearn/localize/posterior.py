@@ -7,13 +7,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from uwsim.jit import inlined, kernel
+from uwsim.jit import dense, inlined, kernel
 
 from .bins import Bins
 from .matchers import Matches
 
-# A little over 90%, since it is estimated from a thousand or so samples.
-COVERAGE = 0.905
+# A little over 90%, since it is estimated from a few thousand samples at most.
+COVERAGE = 0.91
 # Places this close count as one answer: in the logarithm of range, and as a share of the depths searched.
 _NEAR_RANGE, _NEAR_DEPTH = 0.03, 1 / 40
 # However sure the map is, it keeps this share spread evenly: the sea is never quite like its training.
@@ -55,7 +55,7 @@ class Posterior:
         """[sample, (ln range, depth), (estimate, 5%, 95%)], before padding."""
         cloud = self.cloud(evidence)
         summary = np.empty((len(cloud[0]), 2, 3))
-        _summarise(*cloud, self.bins.extent, self._near(), summary)
+        _summarise(*map(dense, cloud), self.bins.extent, self._near(), summary)
         return summary
 
     def fitted(self, evidence: Evidence, truth: np.ndarray) -> "Posterior":
@@ -67,7 +67,7 @@ class Posterior:
 
         def closeness(log_ranges: np.ndarray, depths: np.ndarray) -> np.ndarray:
             offsets = ((log_ranges - truth[:, :1]) / near[0]) ** 2 + ((depths - truth[:, 1:]) / near[1]) ** 2
-            return np.exp(-offsets) + 0.02 * np.exp(-offsets / 9)
+            return np.exp(-offsets) + np.exp(-offsets / 9)
 
         by_match = closeness(np.log(matches.ranges), matches.depths)
         by_map = (
@@ -112,7 +112,8 @@ class Posterior:
             return 0.0
         rows = np.arange(len(learned))[:, None]
         return np.log(
-            learned[(rows, *self.bins.index(matches.ranges, matches.depths))] + _DOUBT / learned[0].size
+            learned[(rows, *self.bins.index(matches.ranges, matches.depths))] + _DOUBT / learned[0].size,
+            dtype=float,
         )
 
 

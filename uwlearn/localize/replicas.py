@@ -1,9 +1,6 @@
 """Kernels for replicas: the fields that a source would give, at any range and depth in any of some oceans."""
 
 import math
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numba
@@ -46,14 +43,6 @@ _OCEANS = numba.types.NamedTuple(
     ],
     Oceans,
 )
-
-
-def in_parallel(work: Callable[[slice], object], count: int) -> None:
-    """Share `count` rows among the cores. The kernels release the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    step = math.ceil(count / cores)
-    with ThreadPoolExecutor(cores) as pool:
-        list(pool.map(work, (slice(first, first + step) for first in range(0, count, step))))
 
 
 @inlined

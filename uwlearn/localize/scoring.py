@@ -38,7 +38,10 @@ def score(results: xr.Dataset) -> dict[str, Any]:
     gross = (errors["range"] > GROSS_RANGE_SHARE * results["source_range"].values) | (
         errors["depth"] > GROSS_DEPTH
     )
-    return scores | {"gross_errors": float(gross.mean()), "flagged": float(results["flag"].mean())}
+    return scores | {
+        "gross_error_percent": 100 * float(gross.mean()),
+        "flagged_percent": 100 * float(results["flag"].mean()),
+    }
 
 
 def describe(scores: dict[str, Any]) -> str:
@@ -47,7 +50,8 @@ def describe(scores: dict[str, Any]) -> str:
         for key, (label, style) in _ROWS.items()
     )
     return (
-        f"{scores['samples']:,} samples, {scores['flagged']:.1%} flagged. {scores['gross_errors']:.1%} gross errors "
+        f"{scores['samples']:,} samples, {scores['flagged_percent']:.1f}% flagged. "
+        f"{scores['gross_error_percent']:.1f}% gross errors "
         f"(range off by over {GROSS_RANGE_SHARE:.0%}, or depth by over {GROSS_DEPTH:g} m).\n\n"
         + table(["", "range", "depth"], rows)
     )
@@ -60,4 +64,4 @@ def draw(results: xr.Dataset, figure: "Figure") -> None:
         )
         axes.set(xlabel=f"True {axis}, m", ylabel=f"Estimated {axis}, m", aspect="equal")
     figure.colorbar(dots, ax=figure.axes, label="Fit", shrink=0.6)
-    figure.suptitle(f"{score(results)['gross_errors']:.1%} gross errors")
+    figure.suptitle(f"{score(results)['gross_error_percent']:.1f}% gross errors")

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from uwsim.jit import dense
+
 from .ensemble import Ensemble
-from .replicas import DEPTH, RANGE, TILT, add_power, climb, fill_replicas, find_peaks, in_parallel
+from .replicas import DEPTH, RANGE, TILT, add_power, climb, fill_replicas, find_peaks
 
 # Of one ocean's replicas, past which the grid is coarsened, and of all those that are kept between batches.
 _GRID_BYTES, _KEPT_BYTES = 400e6, 1200e6
@@ -22,9 +24,12 @@ class Heard(NamedTuple):
     vectors: np.ndarray  # [sample, frequency, phone]: unit leading eigenvectors
     factors: np.ndarray  # [sample, frequency, row, phone]: F, where the processor's power is ‖F w‖²
     live: np.ndarray  # [sample, frequency, phone]: 1.0, or 0.0 for a dead phone
+    # From a probability map, if there is one.
+    proposals: Any = None  # [sample, place, axis]: its peaks, the highest first
+    convincing_fit: Any = None  # [sample]: the fit at the first of them that would settle the matter
 
     def take(self, rows: np.ndarray | slice) -> "Heard":
-        return Heard(*(values[rows] for values in self))
+        return Heard(*(values if values is None else values[rows] for values in self))
 
 
 class Found(NamedTuple):
@@ -39,11 +44,12 @@ class Found(NamedTuple):
         return Found(*(values[rows, columns] for values in self))
 
     def best(self, count: int) -> "Found":
-        return self.take(np.argsort(-self.scores, axis=1, kind="stable")[:, :count])
+        """The highest `count`, in order."""
+        return self.take(np.argsort(-self.scores, axis=1)[:, :count])
 
 
-def together(*parts: Found) -> Found:
-    return Found(*(np.concatenate(values, axis=1) for values in zip(*parts, strict=True)))
+def together(*parts: Found, axis: int = 1) -> Found:
+    return Found(*(np.concatenate(values, axis) for values in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,7 @@ class Search:
             return self._kept[ocean]
         (ranges, depths), oceans = self.grid, self.ensemble.oceans
         values = np.empty((len(ranges), len(depths), *oceans.lean.shape), np.complex64)
-        in_parallel(
-            lambda rows: fill_replicas(oceans, ocean, ranges[rows], depths, values[rows]), len(ranges)
-        )
+        fill_replicas(oceans, ocean, ranges, depths, values)
         if len(self._kept) < self.most_kept:
             self._kept[ocean] = values
         return values
@@ -136,15 +140,10 @@ class Search:
     ) -> Found:
         """The places with the processor's exact scores, after `rounds` of climbing."""
         limits = self.ensemble.limits if limits is None else limits
-        which, places = np.ascontiguousarray(which), np.ascontiguousarray(np.clip(places, *limits))
+        which, places = dense(which), dense(np.clip(places, *limits))
         steps = 0.4 * self.ensemble.lobes(places[..., RANGE]) if rounds else places
-        scores, oceans = np.empty(which.shape), self.ensemble.oceans
-
-        def work(rows: slice) -> None:
-            samples = (heard.factors[rows], heard.live[rows], self.inverse)
-            climb(oceans, *samples, limits, rounds, which[rows], places[rows], steps[rows], scores[rows])
-
-        in_parallel(work, len(which))
+        scores, samples = np.empty(which.shape), (heard.factors, heard.live, self.inverse)
+        climb(self.ensemble.oceans, *samples, limits, rounds, which, places, steps, scores)
         return Found(which, places, scores)
 
     def tilts(self, count: int) -> np.ndarray:
