@@ -12,6 +12,7 @@ import xarray as xr
 
 import uwlearn
 import uwsim
+from uwlearn.localize.search import Search
 
 from .numpy_matching import best_cells, replicas
 from .timing import best_of, print_table
@@ -20,6 +21,8 @@ SAMPLES, SEED = 2000, 2027
 OCEANS = 100
 # The NumPy search takes the same time for every sample, so it sees only the first of them.
 SEARCHED = 500
+# In main lobes. With nothing refined off the grid, a match then loses at most an eighth of its power.
+GRID_STEP = 0.5
 
 
 def accuracy(name: str, scores: dict) -> list[str]:
@@ -56,7 +59,7 @@ def measure(env: str, path: str) -> Iterator[list[str]]:
     data = uwsim.simulate(env, SAMPLES, seed=SEED, store="pcsdm")
     yield accuracy(f"{env}, default", uwlearn.evaluate(default, data))
     yield accuracy(f"{env}, nominal Bartlett", uwlearn.evaluate(bartlett, data))
-    few, grid = data.isel(sample=slice(SEARCHED)), bartlett.matcher.search.grid
+    few, grid = data.isel(sample=slice(SEARCHED)), Search(bartlett.matcher.ensemble, GRID_STEP).grid
     ours = best_of({"default": lambda: default.predict(few)}, rounds=3)["default"]
     theirs, gross = numpy_search(env, grid, few)
     yield [

@@ -29,3 +29,18 @@ def best_cells(fields: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.
         cells.append(power.argmax(axis=1))
         powers.append(power[np.arange(len(power)), cells[-1]])
     return np.concatenate(cells), np.concatenate(powers)
+
+
+def _packed(matrices: np.ndarray) -> np.ndarray:
+    """Hermitian matrices as real vectors with the same inner products, which makes wᴴRw one dot product."""
+    return (matrices.real + matrices.imag).reshape(len(matrices), -1)
+
+
+def outer_products(fields: np.ndarray) -> np.ndarray:
+    """wwᴴ [cell, element] of the fields [phone, cell]."""
+    return _packed(fields.T[:, :, None] * fields.T[:, None].conj())
+
+
+def best_cells_of_matrices(products: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    blocks = np.array_split(matrices, 1 + len(matrices) // (8 * BLOCK))
+    return np.concatenate([(_packed(block) @ products.T).argmax(axis=1) for block in blocks])

@@ -29,7 +29,7 @@ class Model(ABC):
     accepts_gaps: ClassVar[bool] = False
     # The options that `train` accepts for this model.
     defaults: ClassVar[dict[str, Any]] = {}
-    # Training samples in an epoch, when they are simulated.
+    # Training samples in an epoch, when they are simulated. A costly scenario gets fewer.
     simulated_size: ClassVar[int] = 4_000
 
     def __init__(self, task: str, name: str, sensors: Sensors, seed: int, options: dict[str, Any]) -> None:
@@ -40,11 +40,6 @@ class Model(ABC):
         self.options = self.defaults | options
         self.history = History()
         self.scenario: dict[str, Any] | None = None  # the one that it was trained for, as a table
-
-    @classmethod
-    def simulation(cls, scenario: "uwsim.Scenario") -> tuple["uwsim.Scenario", int]:
-        """What to simulate when training on `scenario`, and how many samples an epoch."""
-        return scenario, cls.simulated_size
 
     @abstractmethod
     def fit(self, source: Source) -> None:

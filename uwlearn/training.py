@@ -5,6 +5,7 @@ from typing import Any
 
 import uwsim
 
+from .data.budget import Budget
 from .data.reader import Data, PathLike
 from .data.sources import simulated_source, stored_source
 from .model import Model
@@ -52,8 +53,9 @@ def train(
             )
         source = stored_source(data, kind.input, labels, scenario, phone, seed, engine)
     elif scenario is not None:
-        simulated, size = kind.simulation(scenario)
-        source = simulated_source(simulated, kind.input, labels, n or size, seed, engine)
+        budget = Budget(scenario, engine)
+        size = n or budget.size(kind.simulated_size)
+        source = simulated_source(scenario, kind.input, labels, size, seed, engine, budget)
 
     given = {key: value for key, value in options.items() if value is not None}
     trained: Model = kind(task, name, source.sensors, seed, given)
@@ -63,8 +65,7 @@ def train(
         )
     trained.fit(source)
     trained.history = source.history()
-    if described := scenario or source.scenario:
-        trained.scenario = described.to_dict()
+    trained.scenario = source.scenario.to_dict() if source.scenario else None
     if out is not None:
         trained.save(out)
     return trained

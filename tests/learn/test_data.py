@@ -158,3 +158,16 @@ def test_the_simulated_stream_is_new_in_each_epoch_and_is_not_generates(site):
     raw = uwsim.Simulator(scenario, training=True)(0, 1)["pcsdm"][0, 0]
     assert source.sensors.phone_depth == (10, 50, 90)
     assert parts[0]["pcsdm"][0, 0, 0, 2] == pytest.approx(3 * raw[1, 0] / np.trace(raw), rel=1e-5)
+
+
+def test_a_costly_scenario_shares_oceans_and_a_cheap_one_does_not(site):
+    uncertain = uwsim.load_scenario(site, {"water.depth": {"uniform": [100, 110]}})
+    cheap, costly = (Budget(each, "builtin") for each in (uncertain, uwsim.load_scenario("swellex96")))
+    assert cheap.size(300_000) == 300_000 > 3 * costly.size(300_000)
+    assert cheap.sharing_oceans(300_000).samples_per_environment == 1
+    assert costly.sharing_oceans(60_000).samples_per_environment > 20
+
+
+def test_training_below_cutoff_names_the_cause(site):
+    with pytest.raises(uwsim.InputError, match="below the first cutoff"):
+        uwlearn.train(env=site, overrides={"frequency": 2.0})

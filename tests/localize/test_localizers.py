@@ -11,8 +11,9 @@ SMALL = {
     "hybrid": {"epochs": 20, "oceans": 8},
     "network": {"epochs": 20},
     "ensemble": {"oceans": 4},
-    "rf": {"trees": [32]},
-    "fnn": {"epochs": 20},
+    "rf": {"trees": [16]},
+    "fnn": {"epochs": 6},
+    "svm": {"costs": [10], "gammas": [0.1]},
 }
 
 
@@ -171,3 +172,12 @@ def test_the_measured_source_off_elba_is_found(shared_data, tmp_path):
     assert 5200 < found["range_m"] < 5900
     assert 71 < found["depth_m"] < 83
     assert not found["flag"]
+
+
+@pytest.mark.parametrize("name", ["bartlett", "mvdr"])
+def test_matching_classifies_all_but_sources_at_the_reference_depth(name, site):
+    known = site.nominal()
+    data = uwsim.simulate(known, 400, seed=1, store="pcsdm")
+    called = uwlearn.train(env=known, model=name, n=400).predict(data)["p_submerged"] > 0.5
+    clear = abs(data["source_depth"] - 30) > 1.5
+    assert (called == data["submerged"])[clear].all()

@@ -42,9 +42,10 @@ def test_plot_refuses_what_it_cannot_draw(words, message, files, tmp_path, monke
 
 
 def test_a_sweep_shows_bartlett_losing_its_way_as_the_water_deepens(model):
-    errors = uwlearn.sweep(model, "water.depth", [100, 103], n=200)
+    errors = uwlearn.sweep(model, "water.depth", [100, 106], n=100)
     default, bartlett = errors.values.T
-    assert bartlett[1] > bartlett[0] + 5
+    # Ranges go as the square of the depth, so 6% more water puts the nominal match 11% short.
+    assert bartlett[0] < 5 < 50 < bartlett[1]
     assert default[1] < bartlett[1] / 2
 
 

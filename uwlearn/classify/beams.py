@@ -4,10 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-import uwsim
-
 from ..data.reader import Batch
-from ..data.sources import Source, sharing_oceans
+from ..data.sources import Source
 from ..matrices import leading_vectors
 from ..model import Model
 from .beam_network import as_parts, logits, signal_part
@@ -18,13 +16,6 @@ class BeamClassifier(Model):
 
     defaults: ClassVar = {"epochs": None}
     simulated_size = 500_000
-
-    @classmethod
-    def simulation(cls, scenario: "uwsim.Scenario") -> tuple["uwsim.Scenario", int]:
-        """As many samples and oceans as about a minute allows. Solving an ocean costs far more than a source."""
-        values = len(scenario.frequencies) * len(scenario.phone_depths) ** 2
-        size = int(np.clip(cls.simulated_size * 2 * 48**2 / values, 10_000, cls.simulated_size))
-        return sharing_oceans(scenario, size, seconds=10), size
 
     def fit(self, source: Source) -> None:
         from ..learners.calibration import fitted_sharpness

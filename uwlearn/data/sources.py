@@ -13,6 +13,7 @@ import numpy as np
 import uwsim
 
 from ..registry import SPLITS
+from .budget import Budget
 from .history import History
 from .reader import BLOCK_BYTES, LABELS, Batch, Data, Reader, as_list
 from .sensors import Sensors, match_frequencies, match_phones
@@ -21,6 +22,7 @@ from .sensors import Sensors, match_frequencies, match_phones
 MIXED_BLOCKS = 16
 # Where the data sets no samples aside for tuning, one in this many is used for it.
 TUNING_STRIDE = 7
+MOST_TUNING_SAMPLES = 8_000  # when they are simulated
 THREADS = min(8, os.cpu_count() or 1)
 
 
@@ -203,32 +205,31 @@ def stored_source(
 
 
 def simulated_source(
-    scenario: "uwsim.Scenario", input: str, labels: Sequence[str], size: int, seed: int, engine: str
+    scenario: "uwsim.Scenario",
+    input: str,
+    labels: Sequence[str],
+    size: int,
+    seed: int,
+    engine: str,
+    budget: Budget | None = None,
 ) -> Source:
     """`size` new samples in every epoch, from a stream that `uwsim generate` never uses."""
     if input != "pcsdm":
         raise uwsim.InputError(f"a scenario gives no {input}. Train on a recording from uwsim ingest.")
     if "submerged" in labels and scenario.source.reference_depth is None:
         raise uwsim.InputError("the scenario has no classes. Set source.reference_depth, in m.")
-    simulator = uwsim.Simulator(scenario, seed=seed, store=("pcsdm",), engine=engine, training=True)
-    sensors = Sensors.of(simulator.coordinates["frequency"], simulator.coordinates["phone_depth"])
+
+    def samples(start: int, count: int) -> SimulatedSamples:
+        shared = budget.sharing_oceans(count) if budget else scenario
+        return SimulatedSamples(
+            uwsim.Simulator(shared, seed=seed, store="pcsdm", engine=engine, training=True), start, count
+        )
+
+    train = samples(0, size)
     # Far from the training stretches, so that the two share no ocean.
-    validation = SimulatedSamples(simulator, 10**10, int(np.clip(size // 4, 2, 8_000)))
-    return Source(
-        sensors, SimulatedSamples(simulator, 0, size), validation, StoredSamples([], seed), scenario, engine
-    )
-
-
-def sharing_oceans(scenario: "uwsim.Scenario", size: int, seconds: float) -> "uwsim.Scenario":
-    """The scenario with enough samples to an ocean that solving for `size` takes about `seconds` of one core.
-
-    The time is estimated, not measured, so that a seed gives the same model on any machine.
-    """
-    modes = 1.4 * scenario.frequencies * scenario.nominal().water.depth / 1500
-    ocean_seconds = 8e-8 * np.sum(modes**2 + 500)
-    pairs = int(np.clip(round(size * ocean_seconds / seconds / 2), 1, 50))
-    shared = max(2 * pairs, scenario.samples_per_environment)
-    return uwsim.load_scenario(scenario, {"samples_per_environment": shared})
+    validation = samples(10**10, int(np.clip(size // 4, 2, MOST_TUNING_SAMPLES)))
+    sensors = Sensors.of(*(train.simulator.coordinates[name] for name in ("frequency", "phone_depth")))
+    return Source(sensors, train, validation, StoredSamples([], seed), scenario, engine)
 
 
 def whole_source(data: Data, env: Any = None) -> Source:

@@ -26,7 +26,8 @@ class Bins:
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
         """Of ln range and of depth."""
         log_ranges, depths = (
-            np.linspace(*ends, count + 1) for ends, count in zip(self.extent, self.shape, strict=True)
+            np.linspace(low, high, count + 1)
+            for (low, high), count in zip(self.extent, self.shape, strict=True)
         )
         return log_ranges, depths
 

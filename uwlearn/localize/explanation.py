@@ -35,7 +35,7 @@ def attainable_fit(
         if (silent := directions[:, power < 0.01 * power[-1]]).size:
             by_wavenumber[:, index] = np.square(np.abs(vectors[:, index] @ silent)).mean(axis=1) * len(gaps)
     fits = 1 - np.clip(np.where(rest > _RANK_ONE * trace, by_scatter, by_wavenumber), 0, 0.9)
-    return np.asarray(np.average(fits, axis=1, weights=live.any(axis=-1)))
+    return np.asarray(np.average(fits, axis=1, weights=live.any(axis=-1) + 1e-9))
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,6 @@ class Explanation:
 
     def fails(self, fit: np.ndarray, attainable: np.ndarray, live_share: np.ndarray) -> np.ndarray:
         """`live_share` is the share of phones and frequencies that work: the fewer, the better noise fits."""
-        return (fit < np.minimum(self.least_fit / live_share, 0.9)) | (fit < self.least_share * attainable)
+        return (fit < np.minimum(self.least_fit / (live_share + 1e-9), 0.9)) | (
+            fit < self.least_share * attainable
+        )

@@ -200,4 +200,4 @@ def _best_likeness(vectors: np.ndarray, live: np.ndarray, library: Any) -> np.nd
     """With no replicas to match, the fit is that of the most alike among some training samples."""
     power = np.abs(vectors.conj().swapaxes(0, 1) @ library.transpose(1, 2, 0)) ** 2
     norm = live.swapaxes(0, 1).astype(np.float32) @ np.abs(library.transpose(1, 2, 0)) ** 2
-    return (power / np.maximum(norm, 1e-30)).sum(axis=0).max(axis=1) / live.any(axis=2).sum(axis=1)
+    return (power / np.maximum(norm, 1e-30)).sum(axis=0).max(axis=1) / live.any(axis=2).sum(axis=1).clip(1)

@@ -29,27 +29,29 @@ class Bartlett:
     scores them, as each is climbed.
     """
 
-    coarseness: ClassVar[float] = 0.6
+    coarseness: ClassVar[float] = 0.7
     inverse: ClassVar[bool] = False
     peaks: ClassVar[int] = 8
 
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble, self.search = ensemble, Search(ensemble, self.coarseness, self.inverse)
+        self._leading = Search(ensemble, self.coarseness)
 
     @classmethod
     def draw(cls, source: Source, count: int, seed: int) -> Ensemble:
         scenario = source.required_scenario("matched-field processing")
         return draw_ensemble(scenario, source.sensors, count, (0, 0), seed, source.engine)
 
-    def factors(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
-        return np.linalg.cholesky(_loaded(matrices, 1e-4), upper=True)
+    def forms(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
+        trace = np.einsum("sfii->sf", matrices).real[..., None, None]
+        return (matrices.view(np.float32) / np.where(trace > 0, trace, 1)).view(np.complex64)
 
     def strength(self, scores: np.ndarray) -> np.ndarray:
         return -np.log(1.02 - np.minimum(scores, 1))
 
     def heard(self, matrices: np.ndarray, vectors: np.ndarray, live: np.ndarray) -> Heard:
         return Heard(
-            vectors, np.ascontiguousarray(self.factors(matrices, vectors), np.complex64), live.astype(float)
+            vectors, np.ascontiguousarray(self.forms(matrices, vectors), np.complex64), live.astype(float)
         )
 
     def find(self, heard: Heard) -> Found:
@@ -62,8 +64,7 @@ class Bartlett:
 
     def match(self, heard: Heard) -> Matches:
         found = together(*in_parallel(lambda rows: self.find(heard.take(rows)), len(heard.live)), axis=0)
-        best, leading = found.best(1), heard._replace(factors=heard.vectors.conj()[:, :, None])
-        fit = Search(self.ensemble, self.coarseness).climbed(leading, best.which, best.places, 0).scores
+        fit = self._leading.climbed(heard.leading(), found.which[:, :1], found.places[:, :1], 0).scores
         ranges, depths, tilts = np.moveaxis(found.places, -1, 0)
         return Matches(ranges, depths, self.strength(found.scores), fit[:, 0], found.which[:, 0], tilts[:, 0])
 
@@ -74,11 +75,10 @@ class Bartlett:
         for side, columns in enumerate((slice(count), slice(count, None))):
             limits = self.ensemble.limits.copy()
             limits[1 - side, DEPTH] = reference_depth
-            sides.append(
-                self.search.climbed(
-                    heard, peaks.which[:, columns], peaks.places[:, columns], 2, limits
-                ).scores
+            found = self._leading.climbed(
+                heard.leading(), peaks.which[:, columns], peaks.places[:, columns], 2, limits
             )
+            sides.append(self.search.climbed(heard, found.which, found.places, 0).scores)
         above, below = (self.strength(scores.max(axis=1)) for scores in sides)
         return below - above
 
@@ -91,20 +91,17 @@ class Bartlett:
 
 
 class Mvdr(Bartlett):
-    """1 / wᴴR⁻¹w, as a geometric mean over frequency. Few snapshots make R singular, so its diagonal is loaded."""
+    """1 / wᴴR⁻¹w, as a geometric mean over frequency.
+
+    Few snapshots make R singular, so the mean phone power is added on its diagonal.
+    """
 
     inverse = True
     peaks = 16
 
-    def factors(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
-        return np.linalg.inv(np.linalg.cholesky(_loaded(matrices, 1.0)))
+    def forms(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
+        phones = matrices.shape[-1]
+        return np.linalg.inv(super().forms(matrices, vectors) + np.eye(phones, dtype=np.float32) / phones)
 
     def strength(self, scores: np.ndarray) -> np.ndarray:
         return scores
-
-
-def _loaded(matrices: np.ndarray, loading: float) -> np.ndarray:
-    """Matrices of unit trace, with `loading` times the mean phone power added on the diagonal."""
-    trace = np.einsum("sfii->sf", matrices).real[..., None, None]
-    phones = matrices.shape[-1]
-    return matrices / np.where(trace > 0, trace, 1) + loading / phones * np.eye(phones)

@@ -65,6 +65,7 @@ class ForestLocalizer(_BinnedLocalizer):
 
 class SvmLocalizer(_BinnedLocalizer):
     learner = "uwlearn.learners.svm:Svm"
+    defaults: ClassVar = {"features": "pcsdm", "costs": (1, 10, 100), "gammas": (0.03, 0.1, 0.3)}
 
 
 class FnnLocalizer(_BinnedLocalizer):

@@ -64,7 +64,7 @@ class Narrowing(Bartlett):
             scenario, source.sensors, count, (low - _SPARE_TILT, high + _SPARE_TILT), seed, source.engine
         )
 
-    def factors(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
+    def forms(self, matrices: np.ndarray, vectors: np.ndarray) -> Any:
         return vectors.conj()[:, :, None]
 
     def find(self, heard: Heard) -> Found:

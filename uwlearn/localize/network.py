@@ -10,7 +10,8 @@ from torch.nn import functional
 
 import uwsim
 
-from ..data.sources import Samples, SimulatedSamples, Source, sharing_oceans
+from ..data.budget import MOST_BYTES
+from ..data.sources import Source
 from ..learners.hardware import device, fast_precision, seeded
 from ..matrices import leading_vectors
 from .bins import Bins
@@ -18,8 +19,6 @@ from .bins import Bins
 BEAMS, WIDTH = 768, 256
 BATCH_SIZE, LEARNING_RATE = 512, 3e-3
 SAMPLES_SEEN, MOST_EPOCHS = 1_200_000, 100
-SOLVER_SECONDS = 30
-KEPT_BYTES = 400e6
 # Each step roughens its samples as a real array would: noise as a share of the power, and errors at each phone.
 MOST_NOISE, MOST_PHONE_ERROR, DEAD_SHARE, DAMAGED_SHARE = 0.3, 0.2, 0.15, 0.25
 
@@ -98,15 +97,8 @@ class NetworkMapper:
         self.network.load_state_dict(state)
 
     def _examples(self, source: Source) -> list[np.ndarray]:
-        samples: Samples = source.train
-        most = int(KEPT_BYTES / (8 * len(source.sensors.frequency) * len(source.sensors.phone_depth)))
-        if source.simulated and source.scenario:
-            size = min(samples.size, most)
-            scenario = sharing_oceans(source.scenario, size, SOLVER_SECONDS)
-            simulator = uwsim.Simulator(
-                scenario, seed=self.seed, store="pcsdm", engine=source.engine, training=True
-            )
-            samples = SimulatedSamples(simulator, 0, size)
+        samples = source.train
+        most = int(MOST_BYTES / (8 * len(source.sensors.frequency) * len(source.sensors.phone_depth)))
         parts, count = [], 0
         with uwsim.progress("Gathering samples", min(most, samples.size)) as advance:
             for batch in samples.batches(0):

@@ -101,7 +101,7 @@ class _Sound(NamedTuple):
     """A sample, and the ocean to try it in."""
 
     ocean: int
-    factors: np.ndarray
+    forms: np.ndarray
     live: np.ndarray
     inverse: bool
 
@@ -114,9 +114,26 @@ class _Scratch(NamedTuple):
 
 
 @inlined
+def _power(forms: Any, frequency: int, replica: Any) -> float:
+    """wᴴMw, or |M w|² where M is one row."""
+    product = spread(0j)
+    if forms.shape[1] == 1:
+        for phone in range(0, len(replica), WIDTH):
+            product += load(forms, (frequency, 0, phone)) * load(replica, phone)
+        whole = total(product)
+        return whole.real * whole.real + whole.imag * whole.imag  # type: ignore[no-any-return]
+    for phone in range(0, len(replica), WIDTH):
+        weighted = spread(0j)
+        for row in range(np.uint64(forms.shape[1])):
+            weighted += replica[row].conjugate() * load(forms, (frequency, row, phone))
+        product += weighted * load(replica, phone)
+    return total(product.real)  # type: ignore[no-any-return]
+
+
+@inlined
 def _score(oceans: Oceans, sound: _Sound, place: Any, scratch: _Scratch) -> float:
-    """The mean over frequency of P = ‖F w‖² for the unit replica w and factors F; of -ln P if `inverse`."""
-    (ocean, factors, live, inverse), field = sound, scratch.field
+    """The mean over frequency of the power P of the unit replica; of -ln P if `inverse`."""
+    (ocean, forms, live, inverse), field = sound, scratch.field
     if place[TILT] != scratch.tilt[0]:
         scratch.tilt[0] = place[TILT]
         for frequency in range(len(live)):
@@ -124,7 +141,7 @@ def _score(oceans: Oceans, sound: _Sound, place: Any, scratch: _Scratch) -> floa
                 turn = complex_exp(make_complex(0.0, -place[TILT] * load(oceans.lean, (frequency, phone))))
                 store(scratch.ramp, (frequency, phone), turn * load(live, (frequency, phone)))
     score, heard = 0.0, 0
-    for frequency in range(len(factors)):
+    for frequency in range(len(forms)):
         _field(oceans, ocean, frequency, place[RANGE], place[DEPTH], scratch.amplitudes, field)
         norm = spread(0.0)
         for phone in range(0, len(field), WIDTH):
@@ -133,13 +150,7 @@ def _score(oceans: Oceans, sound: _Sound, place: Any, scratch: _Scratch) -> floa
             norm += abs2(replica)
         if not total(norm) > 0:
             continue
-        power = 0.0
-        for row in range(factors.shape[1]):
-            product = spread(0j)
-            for phone in range(0, len(field), WIDTH):
-                product += load(factors, (frequency, row, phone)) * load(field, phone)
-            whole = total(product)
-            power += whole.real * whole.real + whole.imag * whole.imag
+        power = _power(forms, frequency, field)
         score += -math.log(power / total(norm)) if inverse else power / total(norm)
         heard += 1
     return score / heard if heard else -1e3 * inverse
@@ -181,7 +192,7 @@ def _climb(
 )
 def climb(
     oceans: Oceans,
-    factors: Any,
+    forms: Any,
     live: Any,
     inverse: bool,
     limits: Any,
@@ -208,7 +219,7 @@ def climb(
         for sample in range(len(places)):
             scratch.tilt[0] = np.nan
             for index in range(first, min(first + tile, places.shape[1])):
-                sound = _Sound(which[sample, index], factors[sample], live[sample], inverse)
+                sound = _Sound(which[sample, index], forms[sample], live[sample], inverse)
                 scores[sample, index] = _climb(
                     oceans, sound, places[sample, index], steps[sample, index], limits, rounds, scratch
                 )
@@ -248,7 +259,7 @@ def find_peaks(surface: Any, top: int, bottom: int, cells: Any, heights: Any) ->
 
 
 @inlined
-def _is_peak(values: Any, i: int, j: int, top: int, bottom: int) -> bool:
+def _is_peak(values: Any, i: int, j: Any, top: int, bottom: int) -> bool:
     for near_i in range(max(i - 1, 0), min(i + 2, len(values))):
         for near_j in range(max(j - 1, top), min(j + 2, bottom)):
             if values[near_i, near_j] > values[i, j]:

@@ -1,6 +1,7 @@
 """Matched-field search: peaks on a grid of replicas, and then a climb off the grid."""
 
 import math
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +16,17 @@ from .replicas import DEPTH, RANGE, TILT, add_power, climb, fill_replicas, find_
 
 # Of one ocean's replicas, past which the grid is coarsened, and of all those that are kept between batches.
 _GRID_BYTES, _KEPT_BYTES = 400e6, 1200e6
-_SURFACE_CELLS, _CELLS_AT_ONCE = 16e6, 1024
+_SURFACE_CELLS, _CELLS_AT_ONCE = 2e6, 1024
+_LEFT_OUT = 1e-3  # of the replicas' power
+_filling = threading.Lock()
 
 
 class Heard(NamedTuple):
     """A batch of samples, as a search wants it."""
 
     vectors: np.ndarray  # [sample, frequency, phone]: unit leading eigenvectors
-    factors: np.ndarray  # [sample, frequency, row, phone]: F, where the processor's power is ‖F w‖²
+    # [sample, frequency, row, phone]: a matrix M whose wᴴMw is the processor's power, or one row u* for |uᴴw|²
+    forms: np.ndarray
     live: np.ndarray  # [sample, frequency, phone]: 1.0, or 0.0 for a dead phone
     # From a probability map, if there is one.
     proposals: Any = None  # [sample, place, axis]: its peaks, the highest first
@@ -30,6 +34,10 @@ class Heard(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> "Heard":
         return Heard(*(values if values is None else values[rows] for values in self))
+
+    def leading(self) -> "Heard":
+        """For matching the leading vectors alone."""
+        return self._replace(forms=self.vectors.conj()[:, :, None])
 
 
 class Found(NamedTuple):
@@ -58,7 +66,7 @@ class Search:
 
     ensemble: Ensemble
     coarseness: float
-    inverse: bool = False  # the factors are those of an inverse matrix, as in MVDR
+    inverse: bool = False  # the forms are inverse matrices, as in MVDR
 
     @cached_property
     def grid(self) -> tuple[np.ndarray, np.ndarray]:
@@ -81,37 +89,48 @@ class Search:
         )
 
     @cached_property
-    def _kept(self) -> dict[int, np.ndarray]:
+    def _kept(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         return {}
 
-    def replicas(self, ocean: int) -> np.ndarray:
-        """Unit replicas [range, depth, frequency, phone]."""
+    def _replicas(self, ocean: int) -> tuple[np.ndarray, np.ndarray]:
+        """A projection [frequency, phone, channel], and the unit replicas [frequency, cell, channel] after it.
+
+        Few modes reach an array of many phones, so a few channels hold all the replicas' power.
+        """
         if ocean in self._kept:
             return self._kept[ocean]
         (ranges, depths), oceans = self.grid, self.ensemble.oceans
         values = np.empty((len(ranges), len(depths), *oceans.lean.shape), np.complex64)
         fill_replicas(oceans, ocean, ranges, depths, values)
+        values = values.reshape(-1, *oceans.lean.shape).swapaxes(0, 1)
+        power, directions = np.linalg.eigh([cells.conj().T @ cells for cells in values])
+        channels = (power.cumsum(axis=1) >= _LEFT_OUT * power.sum(axis=1, keepdims=True)).sum(axis=1).max()
+        replicas = directions[..., -channels:], values @ directions[..., -channels:]
         if len(self._kept) < self.most_kept:
-            self._kept[ocean] = values
-        return values
+            self._kept[ocean] = replicas
+        return replicas
 
     def surfaces(self, heard: Heard, ocean: int, tilt: float) -> Iterator[np.ndarray]:
         """The leading vectors' Bartlett power [sample, range, depth], summed over frequency, in a few parts."""
-        replicas = self.replicas(ocean)
-        cells = replicas.view(np.float32).reshape(math.prod(replicas.shape[:2]), replicas.shape[2], -1)
-        upright = (heard.vectors * np.exp(1j * tilt * self.ensemble.oceans.lean)).astype(np.complex64)
+        with _filling:
+            projection, replicas = self._replicas(ocean)
+        cells = replicas.view(np.float32)
+        upright = heard.vectors * np.exp(1j * tilt * self.ensemble.oceans.lean).astype(np.complex64)
+        vectors = upright.swapaxes(0, 1) @ projection
         # Rows u and iu against the replicas' interleaved parts give both parts of uᴴw in one real product.
-        rows = np.stack([upright, 1j * upright], axis=1).view(np.float32).reshape(-1, *cells.shape[1:])
-        step = math.ceil(_SURFACE_CELLS / len(cells))
+        rows = (
+            np.stack([vectors, 1j * vectors], axis=2)
+            .view(np.float32)
+            .reshape(len(cells), 2 * len(upright), -1)
+        )
+        step = math.ceil(_SURFACE_CELLS / cells.shape[1])
         for first in range(0, len(upright), step):
-            some = rows[2 * first : 2 * (first + step)]
-            surface = np.zeros((len(some) // 2, len(cells)), np.float32)
-            for cell in range(0, len(cells), _CELLS_AT_ONCE):
-                for frequency in range(cells.shape[1]):
-                    add_power(
-                        surface, some[:, frequency] @ cells[cell : cell + _CELLS_AT_ONCE, frequency].T, cell
-                    )
-            yield surface.reshape(-1, *replicas.shape[:2])
+            some = rows[:, 2 * first : 2 * (first + step)]
+            surface = np.zeros((some.shape[1] // 2, cells.shape[1]), np.float32)
+            for cell in range(0, cells.shape[1], _CELLS_AT_ONCE):
+                for its_rows, its_cells in zip(some, cells, strict=True):
+                    add_power(surface, its_rows @ its_cells[cell : cell + _CELLS_AT_ONCE].T, cell)
+            yield surface.reshape(-1, *map(len, self.grid))
 
     def peaks(self, heard: Heard, ocean: int, tilt: float, count: int, split: float | None = None) -> Found:
         """The `count` highest peaks in one ocean. With a depth to `split` at, that many above and then below it."""
@@ -142,7 +161,7 @@ class Search:
         limits = self.ensemble.limits if limits is None else limits
         which, places = dense(which), dense(np.clip(places, *limits))
         steps = 0.4 * self.ensemble.lobes(places[..., RANGE]) if rounds else places
-        scores, samples = np.empty(which.shape), (heard.factors, heard.live, self.inverse)
+        scores, samples = np.empty(which.shape), (heard.forms, heard.live, self.inverse)
         climb(self.ensemble.oceans, *samples, limits, rounds, which, places, steps, scores)
         return Found(which, places, scores)
 
