@@ -7,6 +7,7 @@ import xarray as xr
 import uwlearn
 import uwsim
 from uwlearn.data import reader, sources
+from uwlearn.data.budget import Budget
 from uwlearn.learners import examples
 
 

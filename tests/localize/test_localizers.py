@@ -12,7 +12,7 @@ SMALL = {
     "network": {"epochs": 20},
     "ensemble": {"oceans": 4},
     "rf": {"trees": [16]},
-    "fnn": {"epochs": 6},
+    "fnn": {"epochs": 12},
     "svm": {"costs": [10], "gammas": [0.1]},
 }
 

@@ -85,4 +85,4 @@ def _along_striations(sums: np.ndarray, counts: np.ndarray, cues: Cues, step: fl
         window, share = slice(reach + offset, reach + offset + nodes), share.astype(np.float32)[:, None]
         total += share * sums[inside, window]
         weight += share * counts[window]
-    return (total / (weight + _STRIATION_DOUBT)).T
+    return np.ascontiguousarray((total / (weight + _STRIATION_DOUBT)).T)
