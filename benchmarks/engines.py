@@ -32,6 +32,16 @@ from .timing import best_of, print_table
 REFERENCES = Path(__file__).parents[1] / "tests/reference"
 
 
+def has_toolbox() -> bool:
+    try:
+        for name in ("kraken", "krakenc", "field"):
+            find_program(name)
+    except uwsim.EngineError:
+        print("Skipped what needs the Acoustics Toolbox's kraken, krakenc and field. Set KRAKEN_BIN.\n")
+        return False
+    return True
+
+
 def program(name: str, case: Path) -> Callable[[], object]:
     command = [find_program(name), case.stem]
     return partial(subprocess.run, command, cwd=case.parent, check=True, stdout=subprocess.DEVNULL)
@@ -83,7 +93,7 @@ def grid(path: Path, folder: Path, reach: float) -> list[object]:
     modes = find_modes(waveguide, depths, "builtin")[1][0]
     write_mod(case.with_suffix(".mod"), "grid", depths, [(waveguide.profiles[0], modes)])
     case.with_suffix(".flp").write_text(flp_text(plan))
-    ours = folder / "ours.shd"
+    ours, theirs = folder / "ours.shd", case.with_suffix(".shd")
 
     def from_file() -> object:
         return uwsim.transmission_loss(uwsim.pressure_field(path, plan.ranges, depths, plan.source_depths))
@@ -93,20 +103,18 @@ def grid(path: Path, folder: Path, reach: float) -> list[object]:
         "written": lambda: write_field(find_field(waveguide, plan, "builtin"), ours),
         "loss": from_file,
     }
-    times = best_of(rivals, rounds=15)
+    times = best_of(
+        rivals, rounds=25, before=lambda: [file.unlink(missing_ok=True) for file in (ours, theirs)]
+    )
     cells = [
         f"{1e3 * times[name]:.3g} ms ({times['field'] / times[name]:.1f}×)" for name in ("written", "loss")
     ]
-    difference = error(read_field(case.with_suffix(".shd")).pressure, read_field(ours).pressure)
+    difference = error(read_field(theirs).pressure, read_field(ours).pressure)
     return [f"{path.stem}, {modes.count[0]} modes", f"{1e3 * times['field']:.3g} ms", *cells, difference]
 
 
 def main() -> None:
-    try:
-        for name in ("kraken", "krakenc", "field"):
-            find_program(name)
-    except uwsim.EngineError:
-        print("Skipped: this needs the Acoustics Toolbox's kraken, krakenc and field. Set KRAKEN_BIN.\n")
+    if not has_toolbox():
         return
     with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         folder = Path(name)

@@ -9,15 +9,11 @@ import uwsim
 from uwsim.engines.kraken import find_program
 
 from . import maple4_script
-from .timing import Python, command, least_costs, print_table
+from .engines import has_toolbox
+from .timing import Python, command, floor, least_costs, print_table
 
-FLOOR = """
-import sys, click, numba, netCDF4, pydantic
-with open("bytes", "wb") as file:
-    for _ in range(int(sys.argv[1]) >> 20):
-        file.write(b"x" * 2**20)
-"""
 SAMPLE_BYTES = 8 * (48**2 + 20**2)
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # more only slow the script's small matrices
 OUR_OCEANS, KRAKEN_OCEANS = 100_000, 1000
 
 
@@ -50,23 +46,18 @@ def save_inputs(path: Path) -> Path:
 
 def one_ocean(inputs: Path) -> None:
     def row(n: int) -> list[object]:
-        script = Python([maple4_script.__file__, with_test2(n), inputs])
-        floor = Python(["-c", FLOOR, with_test2(n) * SAMPLE_BYTES])
-        ours, script, floor = least_costs(generate("maple4", n), script, floor, rounds=5)
-        ratios = script.seconds / ours.seconds, ours.seconds / floor.seconds
-        return [f"`--n {n}`", ours, script, f"{ratios[0]:.2f}", f"{floor.seconds:.2f} s", f"{ratios[1]:.2f}"]
+        script = Python([maple4_script.__file__, with_test2(n), inputs], env=ONE_THREAD)
+        least = floor("numba,netCDF4,pydantic", with_test2(n) * SAMPLE_BYTES)
+        ours, script, least = least_costs(generate("maple4", n), script, least, rounds=5)
+        ratios = script.seconds / ours.seconds, ours.seconds / least.seconds
+        return [f"`--n {n}`", ours, script, f"{ratios[0]:.2f}", f"{least.seconds:.2f} s", f"{ratios[1]:.2f}"]
 
     header = ["`maple4`", "uwsim", "NumPy script", "Times faster", "Floor", "Times the floor"]
     print_table(header, map(row, (6010, 60100)))
 
 
 def many_oceans(inputs: Path) -> None:
-    try:
-        kraken = find_program("kraken")
-    except uwsim.EngineError as error:
-        print(f"Skipped the loop over KRAKEN: {error}\n")
-        return
-    loop = Python([maple4_script.__file__, KRAKEN_OCEANS, inputs, kraken], cores=1)
+    loop = Python([maple4_script.__file__, KRAKEN_OCEANS, inputs, find_program("kraken")], cores=1)
     ours = [generate("maple4-uncertain", OUR_OCEANS, "--set", "test1", cores=cores) for cores in (1, 2)]
     runs = {
         "KRAKEN and NumPy, one core": KRAKEN_OCEANS,
@@ -102,7 +93,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         inputs = save_inputs(Path(folder, "inputs.npz"))
         one_ocean(inputs)
-        many_oceans(inputs)
+        if has_toolbox():
+            many_oceans(inputs)
     growth()
 
 

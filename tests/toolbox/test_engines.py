@@ -63,7 +63,7 @@ def test_a_worker_looks_for_the_program_itself(stub, monkeypatch, tmp_path):
 
 def test_a_missing_pelagic_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pelagic", None)
-    with pytest.raises(EngineError, match=r"uwsim\[pelagic\]"):
+    with pytest.raises(EngineError, match=r"\.\[pelagic\]"):
         find_engine("pelagic")
 
 

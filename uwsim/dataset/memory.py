@@ -50,8 +50,10 @@ def select_phones(dataset: xr.Dataset, indices: ArrayLike | slice) -> xr.Dataset
     return dataset.isel(phone=chosen, phone2=chosen, missing_dims="ignore")
 
 
-def save_dataset(dataset: xr.Dataset, path: PathLike) -> None:
+def save_dataset(dataset: xr.Dataset | xr.DataArray, path: PathLike) -> None:
     """Write any data set as one netCDF file, complex arrays as real and imaginary parts, a block at a time."""
+    if isinstance(dataset, xr.DataArray):
+        dataset = dataset.to_dataset(name=dataset.name or "data")
     # What is saved may be a part of a set, so it no longer claims a place in one.
     attributes = {
         name: value for name, value in dataset.attrs.items() if not name.startswith(("shard_", "set_size"))

@@ -20,7 +20,9 @@ def engine() -> Engine:
     try:
         import pelagic
     except ImportError:
-        raise EngineError("the pelagic engine is not installed. Run: pip install 'uwsim[pelagic]'") from None
+        raise EngineError(
+            "the pelagic engine is not installed. In uwsim's folder, run: pip install '.[pelagic]'"
+        ) from None
     return ExternalEngine(partial(sweep, "pelagic", partial(_run, pelagic)))
 
 

@@ -12,6 +12,7 @@ from ..console import progress
 from ..errors import InputError
 from ..files import PathLike
 from ..scenario.load import Env, load_scenario
+from ..scenario.numbers import whole
 from ..simulation.simulator import DEFAULT_STORE, Simulator
 from .folder import clear_leftovers, replace_files
 from .local import usable_cores, write_locally
@@ -49,7 +50,7 @@ def generate(
     """
     scenario = load_scenario(env, overrides)
     folder = Path("data", re.sub(r"[^\w+-]+", "_", scenario.name)) if out is None else Path(out)
-    sizes = set_sizes(scenario, n, set)
+    sizes = set_sizes(scenario, whole(n), set)
     share = slice(None) if part is None else parse_part(part)
     if force and part is not None:
         raise InputError("--force replaces whole sets, which one --part cannot. Choose another --out.")
@@ -64,7 +65,7 @@ def generate(
         shards: list[Shard] = []
         for name, size in sizes.items():
             simulator = Simulator(scenario, seed=seed, set=name, store=store, engine=engine)
-            shards += plan_set(simulator, size, folder, shard_size)
+            shards += plan_set(simulator, size, folder, whole(shard_size))
         if not (shards := shards[share]):
             return []
         if force and (old := existing_files(shards)):

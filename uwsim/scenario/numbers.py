@@ -58,7 +58,7 @@ def _finite(value: object) -> float:
     return float(value)
 
 
-def whole(value: object) -> object:
+def whole(value: Any) -> Any:
     """An int for a count that is written as 1e6 or 10.0, which TOML takes for a float."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 

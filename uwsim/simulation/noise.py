@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..jit import kernel
+from ..jit.functions import complex_exp
 from ..jit.lanes import WIDTH, load, store
 from ..oceans import Complexes, Floats, Integers, Modes
 from ..processing.matrices import Singles
@@ -40,9 +41,20 @@ def surface_covariance(modes: Modes, row: int, lean: Floats) -> Complexes:
     if lean.any():
         bearings = math.ceil(0.6 * k[0].real * np.ptp(lean)) + 5
         along = np.cos(np.pi * (np.arange(bearings) + 0.5) / bearings)
-        factor = factor[:, :, None] * np.exp(-1j * lean[:, None, None] * k.real[:, None] * along)
+        factor = np.repeat(factor[:, None], bearings, axis=1)
+        _delay(factor, np.outer(lean, along), k.real.copy())
     factor = factor.reshape(phones, -1)
     return factor @ factor.conj().T
+
+
+@kernel("void(c16[:, :, ::1], f8[:, ::1], f8[::1])")
+def _delay(terms: Complexes, distances: Floats, wavenumber: Floats) -> None:
+    """Multiply terms [phone, bearing, mode] by exp(-i κ distance)."""
+    for phone in range(terms.shape[0]):
+        for bearing in range(terms.shape[1]):
+            for first in range(0, terms.shape[2], WIDTH):
+                turn = complex_exp(-1j * distances[phone, bearing] * load(wavenumber, first))
+                store(terms, (phone, bearing, first), load(terms, (phone, bearing, first)) * turn)
 
 
 def colouring(covariance: Complexes, share: Floats) -> Singles:

@@ -8,8 +8,9 @@ import numpy as np
 import xarray as xr
 
 from ..dataset.memory import to_dataset
+from ..errors import InputError
 from ..scenario.load import Env, load_scenario
-from ..scenario.numbers import Distribution, median
+from ..scenario.numbers import Distribution, median, whole
 from ..scenario.scenario import Scenario
 from ..scenario.sections import replace_distributions
 from .simulator import DEFAULT_STORE, Simulator
@@ -29,12 +30,16 @@ def simulate(
     """`n` samples of a set, by default the first, from index `start`: the same that `generate` writes."""
     simulator = Simulator(load_scenario(env, overrides), seed=seed, set=set, store=store, engine=engine)
     return to_dataset(
-        simulator.coordinates | simulator(start, start + n), simulator.attributes, simulator.variables
+        simulator.coordinates | simulator(whole(start), whole(start + n)),
+        simulator.attributes,
+        simulator.variables,
     )
 
 
 def sample_scenario(dataset: xr.Dataset, position: int) -> Scenario:
     """A scenario with nothing random but the noise, fixed at what the sample in that position drew."""
+    if not {"scenario", "set"} <= dataset.attrs.keys():
+        raise InputError("this data set was not drawn from a scenario, so its samples have none")
     base = load_scenario(json.loads(dataset.attrs["scenario"]))
     sample = dataset.isel(sample=position)
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..dataset.layout import VARIABLES, Variable, parse_store
 from ..engines import find_engine
 from ..errors import InputError
+from ..limits import check_limit
 from ..oceans import Complexes, Floats, Integers, Modes
 from ..processing.matrices import csdm, filter_snapshots
 from ..processing.mode_filter import invert_shapes
@@ -27,9 +28,9 @@ from .sites import BY_PHONE, SiteDrawer, Sites
 
 STORABLE = ("pcsdm", "mcsdm", "snapshots", "pressure")
 DEFAULT_STORE = ("pcsdm", "mcsdm")
-_BLOCK_BYTES, _BLOCK_SAMPLES = 12e6, 1024
+_BLOCK_BYTES, _BLOCK_SAMPLES = 10e6, 1024
 _BLOCK_WORK = 1e7  # a solve takes a time that goes as the square of its modes; this much is under a second
-_SHAPE_BYTES = 4e6  # of mode shapes held at once, so that they stay in the CPU's cache
+_SHAPE_BYTES = 16e6  # of mode shapes held at once
 
 Block = dict[str, np.ndarray]
 
@@ -56,6 +57,13 @@ class Simulator:
         self.set, self.engine = set or next(iter(base.sets)), engine
         self.scenario = base.for_set(self.set)
         self.store = parse_store(store, STORABLE)
+        if "snapshots" in self.store:
+            values = len(self.scenario.frequency) * self.scenario.signal.snapshots
+            check_limit(
+                "values in a sample",
+                values * len(self.scenario.phone_depths),
+                "frequencies × snapshots × phones",
+            )
         if not 0 <= seed < 2**63:
             raise InputError(f"the seed must be from 0 to 2^63 - 1, not {seed}")
         self.stream = Stream.named(int(seed), self.set, training)
@@ -101,7 +109,8 @@ class Simulator:
         sample_bytes = (
             8 * len(self.scenario.frequency) * phones * rows + 40 * len(self.sites.grid) * self.sites.varies
         )
-        most = _BLOCK_BYTES / sample_bytes
+        # Each frequency of a block costs a call of the engine, which a larger block spreads over more samples.
+        most = _BLOCK_BYTES * min(len(self.scenario.frequency), 3) / sample_bytes
         if self.sites.varies or self.scenario.water.bathymetry:
             shared = 1 if self.scenario.water.bathymetry else self.scenario.samples_per_environment
             slowness = 1 if self.engine == "builtin" else 30
