@@ -82,12 +82,13 @@ class Bartlett:
         above, below = (self.strength(scores.max(axis=1)) for scores in sides)
         return below - above
 
-    def surface(self, heard: Heard, ocean: int, tilt: float) -> np.ndarray:
-        """The first sample's exact power [range, depth] over the grid."""
-        places = np.stack(np.meshgrid(*self.search.grid, tilt, indexing="ij"), axis=-1)
+    def surface(self, heard: Heard, ocean: int, tilt: float) -> tuple[np.ndarray, ...]:
+        """Ranges, depths and the first sample's exact power [range, depth], on a grid fine enough to look at."""
+        ranges, depths = Search(self.ensemble, 0.25).grid
+        places = np.stack(np.meshgrid(ranges, depths, tilt, indexing="ij"), axis=-1)
         flat = places.reshape(1, -1, 3)
         scores = self.search.climbed(heard.take(slice(1)), np.full(flat.shape[:2], ocean), flat, 0).scores
-        return (np.exp(scores) if self.inverse else scores).reshape(places.shape[:2])
+        return ranges, depths, (np.exp(scores) if self.inverse else scores).reshape(places.shape[:2])
 
 
 class Mvdr(Bartlett):
