@@ -40,3 +40,23 @@ def test_profiles_drawn_from_a_scenarios_casts_have_their_mean_and_spread(tmp_pa
     assert drawn[:, 0].mean() == pytest.approx(surface.mean(), abs=0.2)
     assert drawn[:, 0].std() == pytest.approx(surface.std(), rel=0.06)
     np.testing.assert_allclose(drawn[:, 1], 1460)
+
+
+def test_bounded_draws_are_stable_and_still_cover_the_casts_of_later_years(shared_data):
+    path = shared_data / "east-sea" / "spring_casts.csv"
+    overrides = {"water.profile": {"casts": str(path), "select": "*_19*"}, "frequency": 30.0}
+    data = uwsim.simulate("maple4", 1000, store="pressure", overrides=overrides)
+    depth, drawn = data["profile_depth"].values, data["water_profile"].values
+    assert (np.diff(drawn) / np.diff(depth)).max() < 0.1  # with no bounds, most draws rise faster somewhere
+    assert drawn.min() > 1450
+    low, high = np.quantile(drawn, [0.025, 0.975], axis=0)
+    later = np.array([np.interp(depth, c.depth, c.speed) for c in uwsim.read_casts(path) if "_20" in c.name])
+    assert np.mean((low <= later) & (later <= high)) > 0.95
+
+
+def test_an_unstable_draw_overturns_and_cold_water_is_raised():
+    profile = {"depth": [0, 50, 100, 170], "mean": [1490, 1500, 1440, 1460], "eofs": [[0, 0, 0, 0]]}
+    overrides = {"water.profile": profile | {"steepest_rise": 0.1, "slowest": 1448}, "frequency": 30.0}
+    drawn = uwsim.simulate("maple4", 1, store="pressure", overrides=overrides)["water_profile"].values[0]
+    # Less 0.1 z, the speeds are 1490, 1495, 1430 and 1443.
+    assert drawn == pytest.approx([1495, 1490 + 5, 1443 + 10, 1448])

@@ -15,7 +15,7 @@ class BeamClassifier(Model):
     """Only training imports torch, so a prediction starts quickly."""
 
     defaults: ClassVar = {"epochs": None}
-    simulated_size = 500_000
+    simulated_size = 1_000_000
 
     def fit(self, source: Source) -> None:
         from ..learners.calibration import fitted_sharpness

@@ -7,7 +7,7 @@ import numpy as np
 from ..limits import check_limit
 from ..oceans import Floats
 from .numbers import extent
-from .sections import Water
+from .sections import Profile, Water
 
 # How fast sound speeds up with pressure in water of one temperature, m/s per m.
 ISOTHERMAL_GRADIENT = 0.0163
@@ -32,6 +32,14 @@ def profile_grid(water: Water) -> Floats:
     check_limit("profile points", pieces.sum(), "water.speed_error.correlation_depth is too short")
     places = np.append(0, np.cumsum(pieces))
     return np.interp(np.arange(places[-1] + 1), places, depth)
+
+
+def settled(grid: Floats, speeds: Floats, profile: Profile) -> Floats:
+    """Normal draws [draw, grid] made like the sea's: warm water that lies under cold rises, and none is too cold."""
+    if profile.steepest_rise is not None:
+        rise = profile.steepest_rise * grid
+        speeds = rise - np.sort(rise - speeds, axis=1)
+    return speeds if profile.slowest is None else np.maximum(speeds, profile.slowest)
 
 
 def smooth_error(grid: Floats, correlation_depth: float, normals: Callable[[int], Floats]) -> Floats:

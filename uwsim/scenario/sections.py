@@ -69,11 +69,13 @@ def _rising(values: Any, what: str) -> None:
 
 
 class Profile(Section):
-    """Sound speed by depth: the mean, plus each EOF times a standard normal draw."""
+    """Sound speed by depth: the mean, plus each EOF times a standard normal draw, within two optional bounds."""
 
     depth: tuple[Distance, ...] = Field(min_length=1, max_length=LIMITS["profile points"])
     mean: tuple[WaterSpeed, ...]
     eofs: tuple[tuple[Annotated[float, Quantity("m/s", may_vary=False)], ...], ...] = ()
+    steepest_rise: Annotated[float, Quantity("m/s per m", -100, 100, may_vary=False)] | None = None
+    slowest: Annotated[float, Quantity("m/s", 1000, 2000, may_vary=False)] | None = None
 
     @model_validator(mode="before")
     @classmethod

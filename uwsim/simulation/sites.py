@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..oceans import Complexes, Floats, Integers, Oceans
 from ..scenario.numbers import Distribution, extent, standard_normal
 from ..scenario.oceans import build_oceans
-from ..scenario.profile import continued, profile_grid, smooth_error
+from ..scenario.profile import continued, profile_grid, settled, smooth_error
 from ..scenario.scenario import SITE_SECTIONS, Scenario
 from ..scenario.sections import GAIN, EvenDepths, replace_distributions
 from .random import Stream
@@ -143,6 +143,7 @@ class SiteDrawer:
 
         if len(self.eofs):  # unlike BLAS, einsum gives the same bits in any batch
             speeds = speeds + np.einsum("sk,kz->sz", normals("water_profile", len(self.eofs)), self.eofs)
+            speeds = settled(self.grid, speeds, water.profile)
         if error := water.speed_error:
             shape = smooth_error(self.grid, error.correlation_depth, partial(normals, "water_speed_error"))
             speeds = speeds + _column(error.sd) * shape
