@@ -29,6 +29,17 @@ def test_a_model_of_format_version_1_still_predicts_the_same(name):
     assert predicted["p_submerged"].values == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "answers"),
+    [("hybrid", ["range_m", "depth_m", "range_low_m", "range_high_m", "fit"]), ("cues", ["range_m"])],
+)
+def test_a_localizer_and_a_ranger_of_format_version_1_still_predict_the_same(name, answers):
+    expected = xr.load_dataset(VERSION_1 / f"{name}.nc")
+    predicted = uwlearn.predict(VERSION_1 / f"{name}.model", VERSION_1 / f"{name}.nc")
+    for answer in answers:
+        assert predicted[answer].values == pytest.approx(expected[answer].values, rel=1e-3)
+
+
 def test_a_newer_format_is_refused_by_name(tmp_path):
     def newer(name, content):
         return json.dumps({"format_version": 2}) if name == "model.json" else content
