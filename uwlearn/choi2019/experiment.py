@@ -11,7 +11,7 @@ import uwsim
 
 from ..data.reader import PathLike, open_sets
 from ..evaluation import unseen_results
-from ..learners.hardware import fast_precision
+from ..learners.hardware import device, fast_precision
 from ..registry import MODELS, TASKS
 from ..storage import load_model
 from ..training import train
@@ -36,10 +36,8 @@ FULL = Plan(
     {
         "rf": {"trees": [2**power for power in range(1, 12)]},
         "fnn": {"epochs": 40},
-        "vgg16": {"epochs": 6},
-        # The mode matrices are a sixth of the size, so there is time for more.
-        "vgg16-mcsdm-abs": {"epochs": 12},
-        "vgg16-mcsdm": {"epochs": 12},
+        # An epoch takes a second on a GPU, and a minute or two without one.
+        "vgg16": {"epochs": 60 if device().type == "cuda" else 8},
     },
 )
 QUICK = Plan(
@@ -76,7 +74,7 @@ def _trials(plan: Plan) -> dict[str, dict[str, Any]]:
     for model in LEARNERS:
         for column, features in enumerate(FEATURES):
             name, common = f"{model}-{features}", {"model": model, "features": features}
-            trials[name] = common | plan.options.get(model, {}) | plan.options.get(name, {})
+            trials[name] = common | plan.options.get(model, {})
             if model in SETTINGS:
                 fixed = {name: [values[column]] for name, values in SETTINGS[model].items()}
                 trials[f"{name}-table1"] = common | fixed
