@@ -6,6 +6,7 @@ from .commands.options import overrides_option as overrides_option
 from .console import CommandGroup as CommandGroup
 from .console import progress as progress
 from .console import quick_imports as quick_imports
+from .cores import usable_cores as usable_cores
 from .dataset.memory import save_dataset as save_dataset
 from .dataset.memory import select_phones as select_phones
 from .dataset.reader import open_dataset as open_dataset

@@ -1,6 +1,5 @@
 """What a model fits from: batches that can be read again, out of files or the simulator."""
 
-import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +22,7 @@ MIXED_BLOCKS = 16
 # Where the data sets no samples aside for tuning, one in this many is used for it.
 TUNING_STRIDE = 7
 MOST_TUNING_SAMPLES = 8_000  # when they are simulated
-THREADS = min(8, os.cpu_count() or 1)
+THREADS = min(8, uwsim.usable_cores())
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..console import progress
+from ..cores import usable_cores
 from ..errors import InputError
 from ..files import PathLike
 from ..scenario.load import Env, load_scenario
 from ..scenario.numbers import whole
 from ..simulation.simulator import DEFAULT_STORE, Simulator
 from .folder import clear_leftovers, replace_files
-from .local import usable_cores, write_locally
+from .local import write_locally
 from .plan import check_room, existing_files, missing_shards, parse_part, plan_set, set_sizes
 from .shard import Shard
 

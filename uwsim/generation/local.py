@@ -1,6 +1,5 @@
 """Running on this machine: threads compute blocks while the caller's thread writes them."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,10 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from ..simulation.simulator import Block
 from .shard import Shard
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def write_locally(threads: int, shards: list[Shard], advance: Callable[[float], None]) -> None:

@@ -6,7 +6,6 @@ not added: they come from each mode's phase as the range changes.
 """
 
 import functools
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,6 +16,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ..console import progress
+from ..cores import usable_cores
 from ..engines import find_engine
 from ..modal import mode_amplitudes
 from ..scenario.load import load_scenario
@@ -64,7 +64,7 @@ def simulate_sound(seed: int) -> np.ndarray:
     with (
         progress("Simulating S5", 2 * phones) as advance,
         threadpool_limits(1),
-        ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool,
+        ThreadPoolExecutor(min(_MOST_THREADS, usable_cores())) as pool,
     ):
         solving = pool.map(_ship_field, _SHIP_BAND)
         tones, ship_fields = list(_tones(random)), list(solving)
