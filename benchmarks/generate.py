@@ -17,8 +17,8 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # more only slow the script's small 
 OUR_OCEANS, KRAKEN_OCEANS = 100_000, 1000
 
 
-def generate(env: str, n: int, *options: object, **settings: object) -> Python:
-    return command("generate", "--env", env, "--n", n, *options, **settings)
+def generate(scenario: str, n: int, *options: object, **settings: object) -> Python:
+    return command("generate", "--env", scenario, "--n", n, *options, **settings)
 
 
 def with_test2(n: int) -> int:

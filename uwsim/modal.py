@@ -71,13 +71,16 @@ def _sum_modes(
     lean: Floats,
     pressure: Complexes,
 ) -> None:
+    count = min(amplitudes.shape[1], shape.shape[2])
     for source in range(len(rows)):
         row = rows[source]
         for phone in range(lean.shape[1]):
             field, farther = spread(0j), lean[row, phone]
-            for first in range(0, min(amplitudes.shape[1], shape.shape[2]), WIDTH):
-                term = load(amplitudes, (source, first)) * load(shape, (row, phone, first))
-                if farther != 0:
-                    term *= complex_exp(-1j * farther * load(wavenumber, (row, first)))
-                field += term
+            if farther == 0:
+                for first in range(0, count, WIDTH):
+                    field += load(amplitudes, (source, first)) * load(shape, (row, phone, first))
+            else:
+                for first in range(0, count, WIDTH):
+                    delay = complex_exp(-1j * farther * load(wavenumber, (row, first)))
+                    field += load(amplitudes, (source, first)) * load(shape, (row, phone, first)) * delay
             pressure[source, phone] = total(field) * math.sqrt(ranges[source] / (ranges[source] + farther))

@@ -136,7 +136,9 @@ class Localizer(Model):
         (matches, learned), _, _, heard = self.examine(batch)
         surfaces = {}
         if self.matcher and matches and heard:
-            surfaces["Matched power in the best ocean"] = self.matcher.surface(heard, matches.ocean[0], matches.tilt[0])
+            surfaces["Matched power in the best ocean"] = self.matcher.surface(
+                heard, matches.ocean[0], matches.tilt[0]
+            )
         if learned is not None:
             log_ranges, depths = self.bins.edges()
             surfaces["Learned probability"] = (np.exp(log_ranges), depths, learned[0])
