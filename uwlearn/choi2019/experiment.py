@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     options: dict[str, dict[str, Any]]
 
 
+_LONGER = 10 if device().type == "cuda" else 1  # without a GPU, an epoch of VGG16 takes minutes
 FULL = Plan(
     "full",
     6010,
@@ -36,8 +37,10 @@ FULL = Plan(
     {
         "rf": {"trees": [2**power for power in range(1, 12)]},
         "fnn": {"epochs": 40},
-        # An epoch takes a second on a GPU, and a minute or two without one.
-        "vgg16": {"epochs": 60 if device().type == "cuda" else 8},
+        "vgg16": {"epochs": 4 * _LONGER},
+        # The mode matrices are a sixth of the size, so there is time for more.
+        "vgg16-mcsdm-abs": {"epochs": 8 * _LONGER},
+        "vgg16-mcsdm": {"epochs": 8 * _LONGER},
     },
 )
 QUICK = Plan(
@@ -74,7 +77,7 @@ def _trials(plan: Plan) -> dict[str, dict[str, Any]]:
     for model in LEARNERS:
         for column, features in enumerate(FEATURES):
             name, common = f"{model}-{features}", {"model": model, "features": features}
-            trials[name] = common | plan.options.get(model, {})
+            trials[name] = common | plan.options.get(model, {}) | plan.options.get(name, {})
             if model in SETTINGS:
                 fixed = {name: [values[column]] for name, values in SETTINGS[model].items()}
                 trials[f"{name}-table1"] = common | fixed
