@@ -50,13 +50,11 @@ class BartlettClassifier(Model):
         assert self.reference_depth is not None
         depth = self.reference_depth
 
-        def margins(rows: slice) -> np.ndarray:
-            matrices = batch["pcsdm"][rows]
-            return self.matcher.margin(
-                self.matcher.heard(matrices, leading_vectors(matrices), batch["live"][rows]), depth
-            )
+        def margins(part: Batch) -> np.ndarray:
+            heard = self.matcher.heard(part["pcsdm"], leading_vectors(part["pcsdm"]), part["live"])
+            return self.matcher.margin(heard, depth)
 
-        return np.concatenate(in_parallel(margins, len(batch["live"])))
+        return np.concatenate(in_parallel(margins, batch))
 
 
 class MvdrClassifier(BartlettClassifier):

@@ -11,6 +11,7 @@ from ..data.sources import Samples, Source, joined
 from ..matrices import leading_vectors
 from ..model import Model
 from .bins import Bins
+from .cores import in_parallel
 from .ensemble import Ensemble
 from .explanation import Explanation, attainable_fit
 from .matchers import Bartlett, Matches
@@ -81,7 +82,8 @@ class Localizer(Model):
         if self.mapper:
             self.mapper.fit(source)
 
-        evidences, fits, attainables = zip(*(self.examine(batch)[:3] for batch in held_out), strict=True)
+        parts = (part[:3] for batch in held_out for part in in_parallel(self.examine, batch))
+        evidences, fits, attainables = zip(*parts, strict=True)
         evidence = _stacked(evidences)
         truth = np.column_stack([np.log(labels["source_range"]), labels["source_depth"]])
         posterior = Posterior(self.bins).fitted(evidence, truth)
@@ -111,6 +113,9 @@ class Localizer(Model):
         return Examined(Evidence(matches, learned), matches.fit, attainable, heard)
 
     def predict_batch(self, batch: Batch) -> dict[str, np.ndarray]:
+        return joined(in_parallel(self._located, batch))
+
+    def _located(self, batch: Batch) -> dict[str, np.ndarray]:
         evidence, fit, attainable, _ = self.examine(batch)
         estimate, low, high = self.posterior.summary(evidence).transpose(2, 1, 0)
         if self.answers_with_peak and evidence.matches:

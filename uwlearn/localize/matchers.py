@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..data.sources import Source
-from .cores import in_parallel
 from .ensemble import Ensemble, draw_ensemble
 from .replicas import DEPTH
 from .search import Found, Heard, Search, together
@@ -63,7 +62,7 @@ class Bartlett:
         return self.search.climbed(heard, starts.which, starts.places, 3).best(starts.which.shape[1])
 
     def match(self, heard: Heard) -> Matches:
-        found = together(*in_parallel(lambda rows: self.find(heard.take(rows)), len(heard.live)), axis=0)
+        found = self.find(heard)
         fit = self._leading.climbed(heard.leading(), found.which[:, :1], found.places[:, :1], 0).scores
         ranges, depths, tilts = np.moveaxis(found.places, -1, 0)
         return Matches(ranges, depths, self.strength(found.scores), fit[:, 0], found.which[:, 0], tilts[:, 0])

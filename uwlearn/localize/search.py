@@ -56,8 +56,8 @@ class Found(NamedTuple):
         return self.take(np.argsort(-self.scores, axis=1)[:, :count])
 
 
-def together(*parts: Found, axis: int = 1) -> Found:
-    return Found(*(np.concatenate(values, axis) for values in zip(*parts, strict=True)))
+def together(*parts: Found) -> Found:
+    return Found(*(np.concatenate(values, axis=1) for values in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)
