@@ -99,6 +99,6 @@ def _draw_surfaces(model: Localizer, reader: Reader, sample: int | None, figure:
     panels[-1].set(xlabel="Range, m")
     figure.suptitle(
         "Range {range_m:.0f} m ({range_low_m:.0f} to {range_high_m:.0f}), depth {depth_m:.1f} m "
-        "({depth_low_m:.1f} to {depth_high_m:.1f}), fit {fit:.2f}".format(**found)
+        "({depth_low_m:.1f} to {depth_high_m:.1f}), fit {fit:.2f}".format_map(found)
         + (". FLAGGED: the scenario does not explain this sample" if found["flag"] else "")
     )

@@ -41,11 +41,12 @@ def sweep(
     model = as_model(model)
     if model.task not in ERRORS:
         raise uwsim.InputError(f"a scenario gives no spectra, so a model to {model.task} cannot be swept")
-    if env is None and model.scenario is None:
+    described = model.scenario if env is None else env
+    if described is None:
         raise uwsim.InputError("the model was trained on data that does not describe its ocean. Give --env.")
     if not len(values):
         raise uwsim.InputError(f"give the values of {key} to try")
-    scenario = uwsim.load_scenario(model.scenario if env is None else env)
+    scenario = uwsim.load_scenario(described)
     # As a set's override, the key leaves the nominal ocean alone: phones on the seabed still follow it.
     scenarios = [scenario.changed({"sets": {"sweep": {key: value}}}) for value in np.asarray(values, object)]
     for each in scenarios:
@@ -80,7 +81,7 @@ def _errors(models: list[Model], scenario: uwsim.Scenario, n: int, seed: int) ->
     for start in range(0, n, step):
         data = uwsim.simulate(scenario, min(step, n - start), start=start, seed=seed, store="pcsdm")
         for model, parts in zip(models, results, strict=True):
-            parts.append(unseen_results(model, *open_sets(data, model, None)))
+            parts.append(unseen_results(model, open_sets(data, model, None)[0]))
     task = models[0].task
     return [resolve(TASKS[task].scorer).score(xr.concat(parts, "sample"))[ERRORS[task]] for parts in results]
 

@@ -227,7 +227,8 @@ def simulated_source(
     train = samples(0, size)
     # Far from the training stretches, so that the two share no ocean.
     validation = samples(10**10, int(np.clip(size // 4, 2, MOST_TUNING_SAMPLES)))
-    sensors = Sensors.of(*(train.simulator.coordinates[name] for name in ("frequency", "phone_depth")))
+    coordinates = train.simulator.coordinates
+    sensors = Sensors.of(coordinates["frequency"], coordinates["phone_depth"])
     return Source(sensors, train, validation, StoredSamples([], seed), scenario, engine)
 
 

@@ -24,4 +24,6 @@ def in_parallel(work: Callable[[Batch], Result], batch: Batch) -> list[Result]:
     count = len(batch["live"])
     step = math.ceil(count / THREADS)
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, (taken(batch, slice(first, first + step)) for first in range(0, count, step))))
+        return list(
+            pool.map(work, (taken(batch, slice(first, first + step)) for first in range(0, count, step)))
+        )

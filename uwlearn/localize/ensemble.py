@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -58,7 +58,8 @@ class Ensemble:
     @classmethod
     def restored(cls, state: dict[str, Any]) -> Self:
         arrays = {name: np.array(value) for name, value in state["oceans"].items() if name != "depth_step"}
-        return cls(**state | {"oceans": Oceans(**arrays, depth_step=state["oceans"]["depth_step"])})
+        oceans = Oceans(**arrays, depth_step=state["oceans"]["depth_step"])
+        return replace(cls(**state), oceans=oceans)
 
 
 def draw_ensemble(

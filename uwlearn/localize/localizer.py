@@ -162,11 +162,9 @@ class Localizer(Model):
         self.bins = Bins(np.array(state["posterior"]["bins"]))
         self.posterior = Posterior(**state["posterior"] | {"bins": self.bins})
         self.explanation, self.library = Explanation(**state["explanation"]), state["library"]
-        self.matcher = (
-            state["ensemble"]
-            and self.matcher_class
-            and self.matcher_class(Ensemble.restored(state["ensemble"]))
-        )
+        self.matcher = None
+        if state["ensemble"] and self.matcher_class:
+            self.matcher = self.matcher_class(Ensemble.restored(state["ensemble"]))
         self.mapper = self.new_mapper(self.bins)
         if self.mapper:
             self.mapper.restore(state["mapper"])

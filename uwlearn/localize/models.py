@@ -33,7 +33,7 @@ class NetworkLocalizer(Localizer):
         shape = len(self.sensors.frequency), len(self.sensors.phone_depth)
         return resolve("uwlearn.localize.network:NetworkMapper")(
             bins, shape, self.seed, self.options["epochs"]
-        )  # type: ignore[no-any-return]
+        )
 
 
 class HybridLocalizer(NetworkLocalizer):

@@ -56,7 +56,7 @@ class Narrowing(Bartlett):
     def draw(cls, source: Source, count: int, seed: int) -> Ensemble:
         scenario = source.required_scenario("matched-field processing")
         array = scenario.nominal().array
-        low, high = np.subtract(uwsim.extent(scenario.array.tilt), array.tilt)
+        low, high = np.subtract(uwsim.extent(scenario.array.tilt), uwsim.extent(array.tilt))
         # Tilt is searched, and no ensemble could cover the errors of single phones, so neither is drawn.
         fixed = array.model_dump(mode="json", include={"tilt", "gain_error", "phase_error"})
         scenario = scenario.changed({f"array.{name}": value for name, value in fixed.items()})

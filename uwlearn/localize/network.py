@@ -46,7 +46,7 @@ class _Network(nn.Module):
         hidden = functional.silu(self.first(levels.transpose(0, 1).flatten(1)))
         for layer in self.hidden:
             hidden = hidden + layer(hidden)
-        return self.last(hidden)  # type: ignore[no-any-return]
+        return self.last(hidden)
 
 
 class NetworkMapper:

@@ -39,7 +39,7 @@ class Posterior:
     def cloud(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """ln range, depth and weight of places [sample, place]."""
         matches, learned = evidence
-        parts = []
+        parts: list[tuple[np.ndarray, ...]] = []
         if matches is not None:
             weights = softmax(
                 self.sharpness * matches.strength + self.trust * self._log_map(evidence), axis=1

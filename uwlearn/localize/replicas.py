@@ -121,13 +121,13 @@ def _power(forms: Any, frequency: int, replica: Any) -> float:
         for phone in range(0, len(replica), WIDTH):
             product += load(forms, (frequency, 0, phone)) * load(replica, phone)
         whole = total(product)
-        return whole.real * whole.real + whole.imag * whole.imag  # type: ignore[no-any-return]
+        return whole.real * whole.real + whole.imag * whole.imag
     for phone in range(0, len(replica), WIDTH):
         weighted = spread(0j)
         for row in range(np.uint64(forms.shape[1])):
             weighted += replica[row].conjugate() * load(forms, (frequency, row, phone))
         product += weighted * load(replica, phone)
-    return total(product.real)  # type: ignore[no-any-return]
+    return total(product.real)
 
 
 @inlined

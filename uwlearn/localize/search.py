@@ -33,7 +33,7 @@ class Heard(NamedTuple):
     convincing_fit: Any = None  # [sample]: the fit at the first of them that would settle the matter
 
     def take(self, rows: np.ndarray | slice) -> "Heard":
-        return Heard(*(values if values is None else values[rows] for values in self))
+        return Heard._make(values if values is None else values[rows] for values in self)
 
     def leading(self) -> "Heard":
         """For matching the leading vectors alone."""

@@ -36,7 +36,7 @@ def inlined(function: Function) -> Function:
 
     Each kernel gets a copy. Left apart, it would round one way when just compiled and another when loaded.
     """
-    return _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function)  # type: ignore[no-any-return]
+    return _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)(function)
 
 
 def dense(array: Any, dtype: Any = None) -> np.ndarray:

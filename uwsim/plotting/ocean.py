@@ -49,7 +49,7 @@ def draw_ocean(figure: Figure, env: Env, engine: str, overrides: Mapping[str, An
     modes = find_engine(engine)(nominal, np.tile(depths, (len(rows), 1)))
 
     figure.set_size_inches(11, 4 + 3 * len(rows))
-    upper, lower = figure.subfigures(2, height_ratios=[4, 3 * len(rows)])
+    upper, lower = figure.subfigures(2, height_ratios=[4, 3 * len(rows)], squeeze=False).flat
     water, layers, *shapes = upper.subplots(1, 2 + len(rows), width_ratios=[2, 2] + [3] * len(rows))
     _draw_water(water, nominal, drawn, phones)
     _draw_seabed(layers, nominal, drawn)

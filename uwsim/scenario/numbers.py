@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler
@@ -52,7 +52,7 @@ def written(number: Any) -> Any:
 
 
 def _finite(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e300:
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < 1e300:
         cure = ". Write one as 1.5 and a list as [1, 2], without quotes or units." * isinstance(value, str)
         raise ValueError(f"{value!r:.60} is not a finite number{cure}")
     return float(value)

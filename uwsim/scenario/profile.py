@@ -52,7 +52,8 @@ def smooth_error(grid: Floats, correlation_depth: float, normals: Callable[[int]
     bumps = np.exp(-0.5 * (place - nearby) ** 2)
     bumps /= np.sqrt((bumps**2).sum(axis=0))
     weights = normals(nearby.max() + 1)
-    return sum(weights[:, which] * heights for which, heights in zip(nearby, bumps, strict=True))
+    terms = (weights[:, which] * heights for which, heights in zip(nearby, bumps, strict=True))
+    return np.asarray(sum(terms))
 
 
 def cut_at_seabed(grid: Floats, speeds: Floats, seabed: Floats) -> tuple[Floats, Floats]:

@@ -73,7 +73,7 @@ def _zone_edges(scenario: Scenario) -> Floats:
     if len(ranges) < 2:
         return np.array([0, far])
     change = np.interp(
-        ranges, *zip(*((station.range, median(station.change)) for station in stations), strict=True)
+        ranges, [station.range for station in stations], [median(station.change) for station in stations]
     )
     climbed = np.append(0, np.cumsum(np.abs(np.diff(change)))) + 1e-6 * ranges
     zones = min(math.ceil(climbed[-1] * max(scenario.frequency) / 1500 * _ZONES_PER_WAVELENGTH), _MOST_ZONES)
