@@ -1,4 +1,5 @@
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -28,6 +29,8 @@ def start():
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            # A shell's background job ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (file_limit, file_limit))
         processes.append(process)
