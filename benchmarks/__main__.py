@@ -6,8 +6,8 @@ import click
 
 from .timing import ROOT
 
-# The last of these takes a folder of casts, and is run by itself.
-_LEFT_OUT = {"__main__", "dask_processes", "maple4_script", "sites", "timing", "real_casts"}
+# Shared parts, and `real_casts`, which takes a folder of casts and is run by itself.
+_LEFT_OUT = {"__main__", "dask_processes", "maple4_script", "numpy_matching", "sites", "timing", "real_casts"}
 NAMES = [
     module.name for module in pkgutil.iter_modules([ROOT / "benchmarks"]) if module.name not in _LEFT_OUT
 ]

@@ -15,7 +15,7 @@ from uwsim.generation.plan import SHARD_SAMPLES
 from .dask_processes import Cluster, running_cluster
 from .timing import best_of, print_table
 
-SCENARIO, SAMPLES, SHARDS, ROUNDS = "maple4-uncertain", 30_000, 1000, 2
+SCENARIO, SAMPLES, SHARDS, ROUNDS = "maple4-uncertain", 100_000, 1000, 2
 
 
 def generate(out: Path, n: int = SAMPLES, **options: object) -> None:

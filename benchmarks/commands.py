@@ -14,7 +14,7 @@ import tomli_w
 import uwsim
 
 from .sites import CAST, CHANGES, SHELF
-from .timing import command, floor, least_costs, print_table
+from .timing import Python, floor, least_costs, print_table
 
 SOLVING, PLOTTING = "numba,pydantic", "xarray,matplotlib.figure,matplotlib.backends.backend_agg"
 # Each command line, which runs in an empty folder beside the inputs, with the libraries of its floor.
@@ -62,20 +62,23 @@ def write_inputs(folder: Path) -> None:
         soundfile.write(folder / f"{name}.wav", sound, 4000)
 
 
-def row(line: str, folder: Path) -> list[object]:
-    arguments = [folder / word[1:-1] if word.startswith("{") else word for word in line.split()]
-    ours = command(*arguments)
-    inputs = [path for path in arguments if isinstance(path, Path)]
-    cost, least = least_costs(ours, floor(LINES[line], ours.run().written, inputs), rounds=2)
-    shown = line.replace("{", "").replace("}", "")
-    return [f"`{shown}`", cost, f"{least.seconds:.2f} s", f"{cost.seconds / least.seconds:.1f}"]
+def survey(program: str, lines: dict[str, str], folder: Path) -> None:
+    def row(line: str) -> list[object]:
+        arguments = [folder / word[1:-1] if word.startswith("{") else word for word in line.split()]
+        ours = Python(["-m", program, *arguments])
+        inputs = [path for path in arguments if isinstance(path, Path)]
+        first = ours.run()
+        cost, least = least_costs(ours, floor(lines[line], first.written, inputs), rounds=1)
+        cost, shown = min(first, cost), line.replace("{", "").replace("}", "")
+        return [f"`{shown}`", cost, f"{least.seconds:.2f} s", f"{cost.seconds / least.seconds:.1f}"]
+
+    print_table([f"`{program}`", "Time and peak memory", "Floor", "Times the floor"], map(row, lines))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name))
-        header = ["`uwsim`", "Time and peak memory", "Floor", "Times the floor"]
-        print_table(header, (row(line, Path(name)) for line in LINES))
+        survey("uwsim", LINES, Path(name))
 
 
 if __name__ == "__main__":

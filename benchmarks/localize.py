@@ -19,8 +19,8 @@ from .timing import best_of, print_table
 
 SAMPLES, SEED = 2000, 2027
 OCEANS = 100
-# The NumPy search takes the same time for every sample, so it sees only the first of them.
-SEARCHED = 500
+# The NumPy search is slow on a large grid, so there it sees only the first samples.
+MOST_MATCHES, FEWEST_SEARCHED = 4e7, 500
 # In main lobes. With nothing refined off the grid, a match then loses at most an eighth of its power.
 GRID_STEP = 0.5
 
@@ -59,12 +59,15 @@ def measure(env: str, path: str) -> Iterator[list[str]]:
     data = uwsim.simulate(env, SAMPLES, seed=SEED, store="pcsdm")
     yield accuracy(f"{env}, default", uwlearn.evaluate(default, data))
     yield accuracy(f"{env}, nominal Bartlett", uwlearn.evaluate(bartlett, data))
-    few, grid = data.isel(sample=slice(SEARCHED)), Search(bartlett.matcher.ensemble, GRID_STEP).grid
+    grid = Search(bartlett.matcher.ensemble, GRID_STEP).grid
+    matches = len(grid[0]) * len(grid[1]) * data.sizes["frequency"]
+    searched = int(np.clip(MOST_MATCHES / matches, FEWEST_SEARCHED, SAMPLES))
+    few = data.isel(sample=slice(searched))
     ours = best_of({"default": lambda: default.predict(few)}, rounds=3)["default"]
     theirs, gross = numpy_search(env, grid, few)
     yield [
-        f"{env}, {len(grid[0])} by {len(grid[1])}",
-        *(f"{1e3 * seconds / SEARCHED:.2f}" for seconds in (ours, theirs)),
+        f"{env}, {len(grid[0])} by {len(grid[1])}, {searched:,} samples",
+        *(f"{1e3 * seconds / searched:.2f}" for seconds in (ours, theirs)),
         f"{theirs / ours:.1f}",
         f"{uwlearn.evaluate(default, few)['gross_error_percent']:.1f} / {gross:.1f}",
     ]
