@@ -18,7 +18,7 @@ from .bins import Bins
 
 BEAMS, WIDTH = 768, 256
 BATCH_SIZE, LEARNING_RATE = 512, 3e-3
-SAMPLES_SEEN, MOST_EPOCHS = 1_200_000, 100
+SAMPLES_SEEN, MOST_EPOCHS = 3_000_000, 100
 # Each step roughens its samples as a real array would: noise as a share of the power, and errors at each phone.
 MOST_NOISE, MOST_PHONE_ERROR, DEAD_SHARE, DAMAGED_SHARE = 0.3, 0.2, 0.15, 0.25
 
