@@ -128,7 +128,7 @@ def sweep(model: str, **options: Any) -> None:
     "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The report's folder."
 )
 @click.option("--quick", is_flag=True, help="A small run, of a few minutes.")
-@click.option("--small", is_flag=True, help="For zhu2021: the grid in the docs, in a quarter of an hour.")
+@click.option("--small", is_flag=True, help="For zhu2021: the grid in the docs, in about 20 minutes.")
 def reproduce(paper: str, data: str | None, out: Path, quick: bool, small: bool) -> None:
     """Repeat a paper's experiment, and write a report. Run it again to resume.
 

@@ -36,7 +36,7 @@ def reproduce(
     plan = PLANS["quick" if quick else "small" if small else "paper"]
     if plan.name == "paper":
         log.warning(
-            "The paper's grid takes days. --small takes a quarter of an hour, and --quick a minute or two."
+            "The paper's grid takes days. --small takes about 20 minutes, and --quick a minute or two."
         )
     Path(out).mkdir(parents=True, exist_ok=True)
     return run(plan, load_recording(data), Path(out))
