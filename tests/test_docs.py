@@ -42,7 +42,8 @@ def small_jobs(monkeypatch):
     def brief_training(data=None, **options):
         if data is None:
             options["n"] = MOST_SAMPLES
-        if options.get("model") is None or options.get("epochs"):
+        default_network = options.get("model") is None and options.get("task") != "range"
+        if default_network or options.get("epochs"):
             options["epochs"] = 1
         return train(data, **options)
 
