@@ -6,7 +6,7 @@ import click
 
 from .timing import ROOT
 
-# Shared parts, and `real_casts`, which takes a folder of casts and is run by itself.
+# Shared parts, and `real_casts`, which takes a file of casts and is run by itself.
 _LEFT_OUT = {"__main__", "dask_processes", "maple4_script", "numpy_matching", "sites", "timing", "real_casts"}
 NAMES = [
     module.name for module in pkgutil.iter_modules([ROOT / "benchmarks"]) if module.name not in _LEFT_OUT

@@ -67,9 +67,8 @@ def survey(program: str, lines: dict[str, str], folder: Path) -> None:
         arguments = [folder / word[1:-1] if word.startswith("{") else word for word in line.split()]
         ours = Python(["-m", program, *arguments])
         inputs = [path for path in arguments if isinstance(path, Path)]
-        first = ours.run()
-        cost, least = least_costs(ours, floor(lines[line], first.written, inputs), rounds=1)
-        cost, shown = min(first, cost), line.replace("{", "").replace("}", "")
+        cost, least = least_costs(ours, floor(lines[line], ours.run().written, inputs), rounds=2)
+        shown = line.replace("{", "").replace("}", "")
         return [f"`{shown}`", cost, f"{least.seconds:.2f} s", f"{cost.seconds / least.seconds:.1f}"]
 
     print_table([f"`{program}`", "Time and peak memory", "Floor", "Times the floor"], map(row, lines))
