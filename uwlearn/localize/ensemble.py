@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -59,7 +59,8 @@ class Ensemble:
     def restored(cls, state: dict[str, Any]) -> Self:
         arrays = {name: np.array(value) for name, value in state["oceans"].items() if name != "depth_step"}
         oceans = Oceans(**arrays, depth_step=state["oceans"]["depth_step"])
-        return replace(cls(**state), oceans=oceans)
+        fields: dict[str, Any] = state | {"oceans": oceans}
+        return cls(**fields)
 
 
 def draw_ensemble(
